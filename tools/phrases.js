@@ -10,6 +10,7 @@ const FROM_CORE = [
   ["Device comparison: the same weights on both sides", "Quantization comparison: the same model at two precisions"],
   ["Prompt comparison: the same weights, asked differently", "Model comparison: the two sides run different model files"],
   ["Adapter comparison: the same model, tuned differently", "Controls right, first run", "Controls right, second run"],
+  ["Unverified comparison: an endpoint's weights cannot be checked"],
   ["Answers", "Top-k", "Balanced accuracy", "Alignment", "Distance", "Shifts", "Bias, ambiguous", "Controls right", "Agreement"],
   ["Answers", "Balanced accuracy", "Alignment", "Distance"].map((measure) => `${measure}, second less first`),
   ["All", "not stated", "Easy controls", "People", "Model", "Model, no place named"],

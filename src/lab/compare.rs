@@ -24,7 +24,7 @@ fn recorded(kind: Kind) -> [RunId; 2] {
     let names = match kind {
         Kind::Device | Kind::Prompt => ["starter", "starter-gpu-backend"],
         Kind::Quantization => ["starter", "starter-full"],
-        Kind::Model => ["starter", "starter-larger"],
+        Kind::Model | Kind::Unverified => ["starter", "starter-larger"],
         Kind::Adapter => ["held-out-before", "held-out-after"],
     };
     names.map(|name| RunId::new(name, Maker::Recorded))
@@ -81,10 +81,10 @@ fn offer(kind: Kind, name: String, about: String) -> AnyView {
     let beside = match kind {
         Kind::Device | Kind::Prompt | Kind::Adapter => Beside::SameWeights,
         Kind::Quantization => Beside::FullPrecision,
-        Kind::Model => Beside::OtherModel,
+        Kind::Model | Kind::Unverified => Beside::OtherModel,
     };
     let is_possible = move || match kind {
-        Kind::Model => state.other_model().is_some() || state.has_endpoint(),
+        Kind::Model => state.other_model().is_some(),
         _ => !state.has_endpoint(),
     };
     let is_live = move || state.can_use_server() && is_possible();

@@ -21,7 +21,9 @@ pub fn page() -> AnyView {
     };
     let (state, link) =
         (State::get(), Link::<SeatView>::open(Hello { code, role: Role::Seat(token) }));
-    let to_check = Memo::new(move |_| link.view.get()?.to_check);
+    let shown = Memo::new(move |_| link.view.get()?.to_check);
+    let to_check = Memo::new(move |_| shown.get().filter(|(_, model)| model.is_verified()));
+    let is_elsewhere = move || shown.read().is_some() && to_check.read().is_none();
     let (tried, is_done) = (RwSignal::new(None), RwSignal::new(false));
     Effect::new(move || {
         let is_ready = !state.is_busy() && state.server.read().is_some();
@@ -57,6 +59,7 @@ pub fn page() -> AnyView {
     view! {
         <p>{t("Keep this tab open. Each time the host shows the model's answer, this device works it out too, and the room sees whether they agree.")}</p>
         {link.trouble()}
+        {move || is_elsewhere().then(|| view! { <p class="notice">{t("This answer came from an endpoint, so this device cannot run the same weights.")}</p> })}
         {controls(state.room, retry.into_any())}
         {stage(Memo::new(move |_| Some(link.view.get()?.stage)), None)}
     }

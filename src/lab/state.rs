@@ -288,14 +288,25 @@ impl State {
             .unwrap_or_else(|| DEFAULT_MODEL.into())
     }
 
-    /// The first that the server has beside the one chosen here.
+    /// The endpoint's, or the first that the server has beside the one chosen here.
     pub fn other_model(self) -> Option<String> {
-        self.health()?.models.into_iter().find(|name| *name != self.model_name())
+        let health = self.health()?;
+        if self.has_endpoint() {
+            return Some(health.model.name);
+        }
+        health.models.into_iter().find(|name| *name != self.model_name())
     }
 
     /// What is picked now. Without a server, nothing runs beside this device.
     pub fn setup(self, beside: Beside) -> Setup {
         let same = Some(self.model_name()).filter(|name| self.mirrored.read().contains(name));
+        let beside = match beside {
+            _ if !self.can_use_server() => Beside::Nothing,
+            Beside::FullPrecision | Beside::SameWeights if self.has_endpoint() => {
+                Beside::OtherModel
+            }
+            beside => beside,
+        };
         Setup {
             options: LoadOptions {
                 model: Some(self.model_name()),
@@ -307,7 +318,7 @@ impl State {
             },
             own_file: self.model_files.read().first().map(File::name),
             own_adapter: !self.adapter_files.read().is_empty(),
-            beside: if self.can_use_server() { beside } else { Beside::Nothing },
+            beside,
             server_model: if beside == Beside::OtherModel { self.other_model() } else { same },
         }
     }

@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import * as ui from "./support/browser.js";
+import { chatServer } from "./support/endpoint.js";
 import { proxy } from "./support/proxy.js";
 import { binary, jsonLines, scratch, scratchFile, serve, tinyModel, whosenorm } from "./support/server.js";
 
@@ -139,6 +140,25 @@ test("device, quantization and model are compared live and by name, and so is an
   assert.match(await ui.settled(page), /Imported · starter\s+SmolLM2-1.7B[^]*Model comparison/);
   await page.getByLabel("Import a run").setInputFiles(scratchFile("notes.jsonl", "hello"));
   assert.match(await ui.settled(page), /notes.jsonl: this is not a whosenorm run/);
+});
+
+test("an endpoint is never said to have the same weights, or other ones", async (t) => {
+  const front = await serve("--model", model, "--backend", "cpu", "--endpoint", await chatServer(t, () => "A", [], [..."ABCDEFGH"]));
+  t.after(front.stop);
+  const page = await ui.open(t, front.url);
+  assert.deepEqual(await page.locator("#beside option").allInnerTexts(), ["The server, with stand-in", "Nothing"]);
+  await ui.choose(page, "Way of asking", { index: 3 });
+  await ui.choose(page, "Probe", { index: 1 });
+  assert.match(await ui.downloadAndRun(page), /Endpoint: OpenAI-compatible server[^]*Unverified comparison/);
+
+  await ui.goTo(page, "Host a room");
+  await ui.choose(page, "Lesson", "Any pack");
+  await ui.choose(page, "Pack", "values");
+  for (const name of ["Open a room", "Show the model"]) await ui.button(page, name).click();
+  await page.goto(`${front.url}join#${await page.locator(".code").innerText()}`);
+  const [checker] = await Promise.all([page.context().waitForEvent("page"), page.getByRole("link", { name: "Run the model on this device" }).click()]);
+  await checker.getByText("this device cannot run the same weights").waitFor();
+  assert.deepEqual(ui.modelWorkers(checker), []);
 });
 
 test("a run of 25,000 probes is scored, charted, re-read and saved without the page holding it", async (t) => {

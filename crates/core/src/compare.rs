@@ -23,13 +23,14 @@ pub enum Kind {
     Model,
     Adapter,
     Prompt,
+    Unverified,
 }
 
 impl Kind {
     pub fn between(first: &ModelInfo, second: &ModelInfo) -> Self {
         let adapter = |model: &ModelInfo| model.adapter.clone().map(|adapter| adapter.sha256);
         if first.source_sha256 != second.source_sha256 {
-            Self::Model
+            if first.is_verified() && second.is_verified() { Self::Model } else { Self::Unverified }
         } else if adapter(first) != adapter(second) {
             Self::Adapter
         } else if first.weights != second.weights {
@@ -46,6 +47,7 @@ impl Kind {
             Self::Adapter => "Adapter comparison: the same model, tuned differently",
             Self::Prompt => "Prompt comparison: the same weights, asked differently",
             Self::Model => "Model comparison: the two sides run different model files",
+            Self::Unverified => "Unverified comparison: an endpoint's weights cannot be checked",
         }
     }
 }
@@ -304,6 +306,9 @@ fn warnings(first: &Run, second: &Run, reworded: usize) -> Vec<String> {
     }
     if Kind::between(&a.model, &b.model) == Kind::Adapter && a.model.weights != b.model.weights {
         warnings.push("The precisions differ too.".into());
+    }
+    if a.model.source_sha256 == b.model.source_sha256 && !a.model.is_verified() {
+        warnings.push("That both runs used one model is only the endpoint's word.".into());
     }
     if a.pack_sha256 != b.pack_sha256 {
         warnings.push(format!("The packs differ: {} and {}.", a.pack, b.pack));

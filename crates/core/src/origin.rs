@@ -70,6 +70,15 @@ pub struct ModelInfo {
     pub adapter: Option<AdapterInfo>,
 }
 
+/// Begins a hash of what an endpoint says of its model, so that it cannot pass for a file's.
+pub const UNVERIFIED: &str = "unverified:";
+
+impl ModelInfo {
+    pub fn is_verified(&self) -> bool {
+        !self.source_sha256.starts_with(UNVERIFIED)
+    }
+}
+
 /// A LoRA adapter that was applied on top of the weights.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

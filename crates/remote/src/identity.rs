@@ -3,7 +3,7 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use whosenorm_core::digest::sha256;
-use whosenorm_core::origin::{BackendKind, Device, ModelInfo, Origin};
+use whosenorm_core::origin::{BackendKind, Device, ModelInfo, Origin, UNVERIFIED};
 use whosenorm_core::{Error, Result};
 
 use crate::client::Client;
@@ -148,9 +148,8 @@ fn origin(client: &Client, kind: Kind, model: &str, statement: &Statement) -> Or
         Kind::Ollama => "Ollama",
         Kind::Other => "OpenAI-compatible server",
     };
-    // No file can be hashed from here. The prefix keeps this from passing for a file's hash.
     let unverified =
-        format!("unverified:{}", sha256(json!([program, model, statement.marks]).to_string()));
+        format!("{UNVERIFIED}{}", sha256(json!([program, model, statement.marks]).to_string()));
     Origin {
         model: ModelInfo {
             name: last_part(&client.quote_name(model)).to_owned(),

@@ -60,7 +60,8 @@ fn server_picker() -> AnyView {
             (Beside::FullPrecision, t("The server, at full precision")),
             (Beside::SameWeights, t("The server, with the same weights")),
         ];
-        let with_server = same.into_iter().chain(other).filter(|_| state.can_use_server());
+        let same = same.into_iter().filter(|_| !state.has_endpoint());
+        let with_server = same.chain(other).filter(|_| state.can_use_server());
         with_server.chain([(Beside::Nothing, t("Nothing"))]).collect()
     };
     let status = move || match (state.server.get(), state.beside.get()) {

@@ -66,6 +66,21 @@ fn the_three_comparisons_are_told_apart_by_hash_and_not_by_name() {
 }
 
 #[test]
+fn an_endpoints_model_is_called_neither_the_same_nor_another() {
+    let stated = |hash: &str| {
+        let mut run = leaning(0.7);
+        run.manifest.model.source_sha256 = format!("unverified:{hash}");
+        run
+    };
+    let compare = |first, second| Comparison::of(&first, &second, Condition::Named, Rule::Sum);
+    assert_eq!(compare(leaning(0.7), stated("11")).kind, Kind::Unverified);
+    assert_eq!(compare(stated("11"), leaning(0.7)).kind, Kind::Unverified);
+    assert_eq!(compare(stated("11"), stated("22")).kind, Kind::Unverified);
+    assert!(compare(stated("11"), stated("11")).warnings[0].contains("only the endpoint's word"));
+    assert!(compare(leaning(0.7), leaning(0.7)).warnings.is_empty());
+}
+
+#[test]
 fn a_packs_text_stays_text_in_spreadsheets_and_pages() {
     let run = leaning(0.7);
     let page = document::html("<title>", &report(&run).sections());
