@@ -147,7 +147,7 @@ test("an endpoint is never said to have the same weights, or other ones", async 
   t.after(front.stop);
   const page = await ui.open(t, front.url);
   assert.deepEqual(await page.locator("#beside option").allInnerTexts(), ["The server, with stand-in", "Nothing"]);
-  await ui.choose(page, "Way of asking", { index: 3 });
+  assert.doesNotMatch(await ui.choose(page, "Way of asking", { index: 3 }), /not using a GPU/);
   await ui.choose(page, "Probe", { index: 1 });
   assert.match(await ui.downloadAndRun(page), /Endpoint: OpenAI-compatible server[^]*Unverified comparison/);
 

@@ -49,6 +49,8 @@ test("a class votes, sees the model and people, writes a probe, and outlasts the
   const code = await host.locator(".code").innerText();
   assert.equal(await scanned(host), `${lan}join#${code}`);
   const [projector] = await Promise.all([host.context().waitForEvent("page"), host.getByRole("link", { name: "Open the projector view" }).click()]);
+  // A tab behind another draws once a second, and each click waits for two frames.
+  await host.bringToFront();
 
   const requests = [];
   const ana = await ui.visit(t, await scanned(host), { ...ON_THE_LAN, watch: (page) => page.on("request", (request) => requests.push(request)) });

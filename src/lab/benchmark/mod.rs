@@ -73,7 +73,9 @@ fn server_picker() -> AnyView {
             t("The questions stay on this device.")
         }
         (Some(Ok(health)), _) => {
-            let lack = (!health.device.hardware_gpu).then(|| t("It is not using a GPU."));
+            // An endpoint's hardware cannot be seen.
+            let lacks_gpu = !health.device.hardware_gpu && !state.has_endpoint();
+            let lack = lacks_gpu.then(|| t("It is not using a GPU."));
             let parts = [
                 Some(t("The questions are sent to the server.")),
                 lack,

@@ -9,6 +9,13 @@ import { scratch } from "./server.js";
 
 const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim();
 
+/** The address bar's pop-ups cost a second a launch. Naming any feature replaces Playwright's own list. */
+const UNWANTED = [
+  ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"],
+  ["AimEnabled", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "PreconnectToSearch"],
+  ["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades", "PaintHolding"],
+].flat();
+
 /**
  * A fresh profile on disk, at any address. With `webgpu`, Chromium offers its software adapter if it
  * has no other. A service worker would hide the faults that tests cause, so it must be asked for.
@@ -16,7 +23,7 @@ const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium", {
 export async function visit(t, url, { webgpu = false, args = [], watch, ...options } = {}) {
   const context = await chromium.launchPersistentContext(mkdtempSync(join(scratch, "profile-")), {
     executablePath,
-    args: ["--disable-quic", webgpu ? "--enable-unsafe-webgpu" : "--disable-gpu", ...args],
+    args: ["--disable-quic", `--disable-features=${UNWANTED}`, webgpu ? "--enable-unsafe-webgpu" : "--disable-gpu", ...args],
     viewport: { width: 1200, height: 900 },
     locale: "en",
     serviceWorkers: "block",

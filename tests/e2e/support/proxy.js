@@ -24,7 +24,7 @@ export function proxy(t, upstream, { inWorker, intercept } = {}) {
     const chunks = await request.toArray();
     const forward = async (headers) => {
       const body = request.method === "POST" ? Buffer.concat(chunks) : undefined;
-      const reply = await fetch(upstream + request.url.slice(1), { method: request.method, headers, body });
+      const reply = await fetch(upstream + request.url.slice(1), { method: request.method, headers: { "accept-encoding": "identity", ...headers }, body });
       const kept = [...reply.headers].filter(([name]) => ["content-type", "content-range"].includes(name));
       return { status: reply.status, headers: Object.fromEntries(kept), body: Buffer.from(await reply.arrayBuffer()) };
     };
