@@ -1,0 +1,64 @@
+// Adapters on SmolLM2-135M-Instruct.
+
+import assert from "node:assert/strict";
+import { mkdirSync } from "node:fs";
+import { after, test } from "node:test";
+import * as ui from "./support/browser.js";
+import { fixture, jsonLines, largestDifference, serve, whosenorm } from "./support/server.js";
+
+const server = await serve("--backend", "cpu");
+after(server.stop);
+mkdirSync("tests/output", { recursive: true });
+
+test("adapters score as in PEFT: natively on every backend, and in the browser on the CPU and WebGPU", async (t) => {
+  const page = await ui.open(t, server.url, { webgpu: true });
+  const adapters = { ours: "www/adapters/entities-tuned", theirs: "tests/fixtures/peft/theirs" };
+  const score = (name, ...options) => jsonLines(whosenorm(["score", `tests/fixtures/peft/${name}.jsonl`, "--weights=full", ...options]));
+  const found = {};
+  for (const [name, folder] of Object.entries(adapters)) {
+    const peft = fixture(`peft/${name}.jsonl`);
+    assert.ok(largestDifference(score(name, "--backend=cpu"), peft) > 0.5, "the adapter matters");
+    for (const backend of name === "ours" ? ["cpu", "gpu", "reference"] : ["cpu"]) {
+      found[`${name}, native ${backend}`] = largestDifference(score(name, `--backend=${backend}`, `--adapter=${folder}`), peft);
+    }
+  }
+  for (const [backend, cases] of [["cpu", fixture("peft/ours.jsonl")], ["gpu", fixture("peft/ours.jsonl").slice(0, 1)]]) {
+    const { results, device } = await ui.scoreInBrowser(page, { backend, weights: "full", adapter: "entities-tuned" }, cases);
+    found[`ours, browser ${device.backend}`] = largestDifference(results, cases);
+  }
+  t.diagnostic(JSON.stringify(found));
+  assert.ok(Object.keys(found).length === 6 && Object.values(found).every((difference) => difference <= 0.02));
+});
+
+test("the page shows tuning's gain on held-out probes, from recordings and on this device", async (t) => {
+  const page = await ui.open(t, server.url, { at: "#compare" });
+  const tuning = page.getByRole("region", { name: "Before and after tuning" });
+  await tuning.getByRole("button", { name: "See recorded runs" }).click();
+  const recorded = await ui.settled(page);
+  assert.match(recorded, /with the adapter entities-tuned[^]*Adapter comparison[^]*Controls right, first run[^]*Controls right, second run/);
+  const [value, low, high] = /Answers, second less first\s+(\S+) \((\S+) to (\S+)\)/.exec(recorded).slice(1).map(Number);
+  assert.ok(low > 0 && value > (high - low) / 2, `${value} (${low} to ${high})`);
+  t.diagnostic(`Recorded gain: ${value} (${low} to ${high})`);
+  await page.screenshot({ path: "tests/output/tuning.png", fullPage: true });
+
+  const pair = () => Promise.all(["#first", "#second"].map((picker) => page.locator(`${picker} option:checked`).innerText()));
+  const recordings = await pair();
+
+  // One click sets the pack and the adapter. Then 20 probes and the 8 controls must give the recorded shares.
+  await tuning.getByRole("button", { name: /^Run both on this device/ }).click();
+  await ui.button(page, /^Download .* and run$/).click();
+  await page.getByText(/Scored [1-9]\d* of \d+/).waitFor();
+  await ui.button(page, "Pause").click();
+  await ui.goTo(page, "Run a benchmark");
+  await ui.choose(page, "Sample", "20, drawn evenly");
+  await ui.goTo(page, "Compare");
+  await ui.button(page, "Run entities-held-out here, without and with the chosen adapter").click();
+  const live = await ui.finished(page, 600_000);
+  assert.match(live, /This device · entities-held-out[^]*This device · entities-held-out\s+[^\n]*with the adapter entities-tuned[^]*Adapter comparison/);
+  const own = await pair();
+  assert.equal(new Set([...recordings, ...own]).size, 4);
+  for (const [at, run] of own.entries()) {
+    await ui.choose(page, "First run", { label: recordings[at] });
+    assert.match(await ui.choose(page, "Second run", { label: run }), /Same answer\s+28 of 28[^]*Largest distance\s+0\.00\d\d/);
+  }
+});

@@ -1,0 +1,38 @@
+// The runs that the site ships must be what today's code and packs give.
+
+import assert from "node:assert/strict";
+import { readFileSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { gunzipSync } from "node:zlib";
+import { jsonLines, largestDifference, scratch, scratchFile, serve, whosenorm } from "./support/server.js";
+
+const server = await serve("--backend", "cpu");
+after(server.stop);
+
+test("a sample of every recording of the small model scores the same again", async () => {
+  const names = readdirSync("www/recorded").filter((name) => name.endsWith(".gz"));
+  const { model } = await (await fetch(`${server.url}api/v1/health`)).json();
+  const others = [];
+  for (const name of names) {
+    const [manifest, ...seen] = jsonLines(gunzipSync(readFileSync(`www/recorded/${name}`)).toString());
+    assert.equal(seen.length, manifest.planned, name);
+    if (manifest.model.source_sha256 !== model.source_sha256) {
+      others.push(name);
+      continue;
+    }
+    const sample = [seen[0], seen[seen.length >> 1], seen.at(-1)];
+    const { method, conditions, selection: { sample: size } = {} } = manifest;
+    const out = join(scratch, `again-${name}.jsonl`);
+    const options = [`--method=${method}`, `--conditions=${conditions}`, `--weights=${manifest.model.weights}`, ...(size ? [`--sample=${size}`] : [])];
+    if (manifest.model.adapter) options.push(`--adapter=www/adapters/${manifest.model.adapter.name}`);
+    const lessons = () => scratchFile("lessons.json", whosenorm(["lesson", "pack", "demo", "class", "workshop", `--method=${method}`]));
+    whosenorm(["run", manifest.pack === "lessons" ? lessons() : manifest.pack, "--backend=cpu", `--out=${out}`, ...options, ...sample.map(({ probe }) => `--probe=${probe.id}`)]);
+    const [fresh, ...again] = jsonLines(readFileSync(out, "utf8"));
+    assert.deepEqual(fresh.model, manifest.model, name);
+    assert.equal(fresh.pack_sha256, manifest.pack_sha256, `${name} is of an older pack: delete it and run scripts/record`);
+    assert.ok(largestDifference(...[sample, again].map((probes) => probes.flatMap(({ trials }) => trials))) <= 0.01, name);
+  }
+  assert.deepEqual(others, ["starter-larger.jsonl.gz", "story-large.jsonl.gz"]);
+  assert.equal(JSON.parse(readFileSync("www/recorded/download-bytes.json", "utf8"))[0], statSync(whosenorm(["model", "get"]).trim()).size);
+});
