@@ -3,21 +3,18 @@
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { jsonLines, largestDifference, scratch, scratchFile, serve, whosenorm } from "./support/server.js";
+import { jsonLines, largestDifference, scratch, scratchFile, whosenorm } from "./support/server.js";
 
-const server = await serve("--backend", "cpu");
-after(server.stop);
-
-test("a sample of every recording of the small model scores the same again", async () => {
+test("a sample of every recording of the small model scores the same again", () => {
   const names = readdirSync("www/recorded").filter((name) => name.endsWith(".gz"));
-  const { model } = await (await fetch(`${server.url}api/v1/health`)).json();
+  const [, source] = /Source SHA-256\s+(\w+)/.exec(whosenorm(["model", "info"]));
   const others = [];
   for (const name of names) {
     const [manifest, ...seen] = jsonLines(gunzipSync(readFileSync(`www/recorded/${name}`)).toString());
     assert.equal(seen.length, manifest.planned, name);
-    if (manifest.model.source_sha256 !== model.source_sha256) {
+    if (manifest.model.source_sha256 !== source) {
       others.push(name);
       continue;
     }
