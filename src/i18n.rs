@@ -53,11 +53,15 @@ pub fn direction(text: &str) -> &'static str {
     }
 }
 
-/// For a message that may or may not be one of our fixed phrases.
+/// For a message that may or may not be one of our fixed phrases. It may quote one word.
 pub fn if_known(english: &str) -> String {
-    WORDS
-        .with_borrow(|words| words.as_ref()?.get(english).cloned())
-        .unwrap_or_else(|| english.into())
+    let known = |phrase: &str| WORDS.with_borrow(|words| words.as_ref()?.get(phrase).cloned());
+    let quoting = || {
+        let (before, rest) = english.split_once('“')?;
+        let (word, after) = rest.split_once('”')?;
+        Some(known(&format!("{before}“{{word}}”{after}"))?.replace("{word}", word))
+    };
+    known(english).or_else(quoting).unwrap_or_else(|| english.into())
 }
 
 /// Fills each `{name}`. A value is only ever text, and keeps its own direction.

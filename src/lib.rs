@@ -14,4 +14,5 @@ mod shell;
 mod site;
 mod storage;
 pub mod story;
+mod wall;
 mod widgets;

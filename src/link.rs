@@ -5,18 +5,18 @@ use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::future::{Either, abortable, select};
 use gloo::timers::future::TimeoutFuture;
+use js_sys::Date;
 use leptos::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use web_sys::WebSocket;
-use whosenorm_api::Choice as _;
-use whosenorm_rooms::room::wire::{Hello, News, Numbered, SOCKET};
+use whosenorm_rooms::room::Tally;
+use whosenorm_rooms::room::wire::{Hello, NO_ROOM, News, Numbered, SOCKET};
 
 use crate::i18n::t;
 use crate::storage;
 use crate::widgets::fields::problem;
-use crate::widgets::save::save_text;
 
 /// The server says something every 15 s.
 const SILENCE_MILLISECONDS: u32 = 35_000;
@@ -28,26 +28,28 @@ pub enum Status {
     Ended(String),
 }
 
-pub struct Link<V> {
-    pub view: RwSignal<Option<V>>,
+/// A command that is not acknowledged yet.
+struct Unsent {
+    id: u32,
+    text: String,
+    /// It is given the refusal, if there is one.
+    on_done: Box<dyn FnOnce(Option<String>)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub code: StoredValue<String>,
     pub status: RwSignal<Status>,
     /// The QR code's width and path.
     pub qr: RwSignal<Option<(usize, String)>>,
-    /// Why the last command was refused.
-    pub refusal: RwSignal<Option<String>>,
-    /// Commands that are not acknowledged yet.
-    outbox: RwSignal<Vec<(u32, String)>>,
+    pub tally: RwSignal<Tally>,
+    has_connected: StoredValue<bool>,
+    /// By how many milliseconds the server's clock is ahead of this device's.
+    clock_lead: StoredValue<f64>,
+    outbox: StoredValue<Vec<Unsent>, LocalStorage>,
     sent: StoredValue<u32>,
     socket: StoredValue<Option<WebSocket>, LocalStorage>,
 }
-
-impl<V> Clone for Link<V> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<V> Copy for Link<V> {}
 
 /// The code and the token of the seat that this browser has.
 pub fn kept_seat() -> Option<(String, String)> {
@@ -115,21 +117,26 @@ impl Drop for Socket {
     }
 }
 
-impl<V: DeserializeOwned + Send + Sync + 'static> Link<V> {
-    /// It lasts as long as the view that opened it.
-    pub fn open(hello: Hello) -> Self {
+impl Link {
+    /// It lasts as long as the view that opened it. `on_news` gets what is particular to the role.
+    pub fn open<V: DeserializeOwned, H: DeserializeOwned>(
+        hello: Hello,
+        on_news: impl Fn(Self, News<V, H>) + 'static,
+    ) -> Self {
         let link = Self {
-            view: RwSignal::default(),
+            code: StoredValue::new(hello.code.clone()),
             status: RwSignal::new(Status::Connecting),
             qr: RwSignal::default(),
-            refusal: RwSignal::default(),
-            outbox: RwSignal::default(),
+            tally: RwSignal::default(),
+            has_connected: StoredValue::default(),
+            clock_lead: StoredValue::default(),
+            outbox: StoredValue::new_local(Vec::new()),
             sent: StoredValue::default(),
             socket: StoredValue::new_local(None),
         };
         let (work, task) = abortable(async move {
             loop {
-                if let Some(why) = link.attend(&hello).await {
+                if let Some(why) = link.attend(&hello, &on_news).await {
                     return link.status.set(Status::Ended(why));
                 }
                 link.socket.set_value(None);
@@ -144,13 +151,17 @@ impl<V: DeserializeOwned + Send + Sync + 'static> Link<V> {
     }
 
     /// Gives the reason if reconnecting would be pointless.
-    async fn attend(self, hello: &Hello) -> Option<String> {
+    async fn attend<V: DeserializeOwned, H: DeserializeOwned>(
+        self,
+        hello: &Hello,
+        on_news: &impl Fn(Self, News<V, H>),
+    ) -> Option<String> {
         let mut socket = Socket::open().await?;
         socket.inner.send_with_str(&serde_json::to_string(hello).ok()?).ok()?;
         self.outbox
-            .read_untracked()
+            .read_value()
             .iter()
-            .try_for_each(|(_, text)| socket.inner.send_with_str(text))
+            .try_for_each(|unsent| socket.inner.send_with_str(&unsent.text))
             .ok()?;
         self.socket.set_value(Some(socket.inner.clone()));
         loop {
@@ -159,53 +170,67 @@ impl<V: DeserializeOwned + Send + Sync + 'static> Link<V> {
             };
             match news {
                 News::Qr(width, path) => self.qr.set(Some((width, path))),
-                News::View(view) => {
-                    self.view.set(Some(view));
+                News::Tally(tally) => self.tally.set(tally),
+                News::Done(id, refusal) => {
+                    let at = self.outbox.read_value().iter().position(|unsent| unsent.id == id);
+                    let done = at.map(|at| self.outbox.write_value().remove(at));
+                    if let Some(unsent) = done {
+                        (unsent.on_done)(refusal);
+                    }
+                }
+                News::Ended(why) => return Some(why),
+                News::Clock(now) => {
+                    self.clock_lead.set_value(now as f64 - Date::now());
+                    self.has_connected.set_value(true);
                     self.status.maybe_update(|status| {
                         std::mem::replace(status, Status::Connected) != Status::Connected
                     });
                 }
-                News::Done(id, refusal) => {
-                    self.refusal
-                        .maybe_update(|last| refusal.map(|why| *last = Some(why)).is_some());
-                    self.outbox.write().retain(|(pending_id, _)| *pending_id != id);
-                }
-                News::File(download, text) => {
-                    drop(save_text(download.name(), &text, "application/octet-stream"))
-                }
-                News::Ended(why) => return Some(why),
-                News::Beat => {}
+                News::View(_) | News::Tried(_) | News::Host(_) => on_news(self, news),
             }
         }
     }
 
-    pub fn send(self, command: &impl Serialize) {
-        self.sent.update_value(|sent| *sent += 1);
-        let id = self.sent.get_value();
+    /// It does nothing once the view is gone, as when a model answers after the user has left.
+    pub fn send(self, command: &impl Serialize, on_done: impl FnOnce(Option<String>) + 'static) {
+        let Some(id) = self.sent.try_get_value() else { return };
+        self.sent.set_value(id + 1);
         let Ok(text) = serde_json::to_string(&Numbered { id, command }) else { return };
         // If this fails, the socket is closing, and the next one sends the outbox.
         self.socket.read_value().iter().for_each(|socket| drop(socket.send_with_str(&text)));
-        self.refusal.set(None);
-        self.outbox.write().push((id, text));
-    }
-
-    pub fn is_sending(self) -> bool {
-        !self.outbox.read().is_empty()
+        self.outbox.write_value().push(Unsent { id, text, on_done: Box::new(on_done) });
     }
 
     pub fn has_ended(self) -> bool {
         matches!(*self.status.read(), Status::Ended(_))
     }
 
-    /// What is wrong, if anything.
+    pub fn has_no_room(self) -> bool {
+        matches!(&*self.status.read(), Status::Ended(why) if why == NO_ROOM)
+    }
+
+    /// The room was there, and has been deleted since.
+    pub fn is_over(self) -> bool {
+        self.has_no_room() && self.has_connected.get_value()
+    }
+
+    /// Until this time by the server's clock, in seconds since 1970.
+    pub fn seconds_until(self, time: u64) -> u32 {
+        (time as f64 - (Date::now() + self.clock_lead.get_value()) / 1000.0).ceil() as u32
+    }
+
+    /// What is wrong with the connection, if anything.
     pub fn trouble(self) -> AnyView {
-        let status = move || {
-            match self.status.get() {
+        let notice =
+            |words: String| view! { <p class="notice" role="status">{words}</p> }.into_any();
+        let status = move || match self.status.get() {
             Status::Connected => None,
-            Status::Connecting => Some(view! { <p class="notice" role="status">{t("Connecting… Nothing that you have sent is lost.")}</p> }.into_any()),
+            Status::Connecting => Some(notice(t("Connecting…"))),
+            Status::Ended(_) if self.is_over() => {
+                Some(notice(t("The room has ended, and every vote and probe is erased.")))
+            }
             Status::Ended(why) => Some(problem(why)),
-        }
         };
-        (status, move || self.refusal.get().map(problem)).into_any()
+        status.into_any()
     }
 }

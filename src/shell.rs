@@ -51,7 +51,7 @@ impl Page {
             Self::Story => t("Story"),
             Self::Runs => t("Runs"),
             Self::Review => t("Review a pack"),
-            Self::Host => t("Host a room"),
+            Self::Host => t("Teach"),
             Self::Join => t("Join a room"),
             Self::RoomCheck => t("Run the model on this device"),
             Self::Device => t("Device check"),
@@ -106,6 +106,7 @@ pub fn shell(
         <header>
             <a class="brand" dir="ltr" href=(opened != Page::Kiosk).then_some("./") target=(opened == Page::Embedded).then_some("_blank")>"whose" <b>"norm"</b></a>
             {has_navigation.then(|| view! { <nav>{links}</nav> })}
+            {has_navigation.then(|| view! { <a class="join" href=Page::Join.address()>{said(|| t("Join a room"))}</a> })}
             <select id="language" aria-label=said(|| t("Interface language")) on:change=on_choice>{LANGUAGES.map(option)}</select>
         </header>
         {move || language.get().map(|_| untrack(content))}
@@ -190,6 +191,17 @@ pub fn mark_page(attribute: &str, is_on: bool) {
     if let Some(root) = document().document_element() {
         let _ = root.toggle_attribute_with_force(attribute, is_on);
     }
+}
+
+/// A phone's browser has no full screen, and then there is no button.
+pub fn full_screen_button() -> Option<AnyView> {
+    let toggle = |_| match document().fullscreen_element() {
+        Some(_) => document().exit_fullscreen(),
+        None => _ = document().document_element().map(|root| root.request_fullscreen()),
+    };
+    document()
+        .fullscreen_enabled()
+        .then(|| view! { <button on:click=toggle>{t("Full screen")}</button> }.into_any())
 }
 
 /// Takes keyboard and screen-reader users to what has just changed.

@@ -18,16 +18,27 @@ pub const FLAGS: Slot = Slot("whosenorm.v1.flags");
 pub const REVIEWS: Slot = Slot("whosenorm.v1.reviews");
 /// The pack that is under review, if it fits. A larger one is with the lab's worker.
 pub const UNDER_REVIEW: Slot = Slot("whosenorm.v1.under-review");
-/// The room that this browser is in, and the one that it hosts, each with its secret.
+/// The room that this browser is in, with its secret.
 pub const SEAT: Slot = Slot("whosenorm.v1.seat");
-pub const HOSTED: Slot = Slot("whosenorm.v1.hosted");
+/// A participant's vote and find, until the server has them.
+pub const UNSENT: Slot = Slot("whosenorm.v1.unsent");
+/// What a participant is trying. It goes with the tab, since the device may be shared.
+pub const SEAT_DRAFT: Slot = Slot("whosenorm.v1.seat-draft");
+/// The rooms that this browser hosts, with their secrets. The first version held one.
+pub const HOSTED: Slot = Slot("whosenorm.v2.hosted");
+pub const FIRST_HOSTED: Slot = Slot("whosenorm.v1.hosted");
+pub const LESSONS: Slot = Slot("whosenorm.v1.lessons");
+/// Lines in this tab's lesson editor that are not steps yet.
+pub const PASTED: Slot = Slot("whosenorm.v1.pasted");
+/// The room that this tab runs on a projector alone.
+pub const PROJECTOR: Slot = Slot("whosenorm.v1.projector");
 /// Set while a model loads. If the tab is killed, it stays.
 pub const LOADING: Slot = Slot("whosenorm.v1.loading");
 
 impl Slot {
     /// A browser may forbid storage altogether, and the page must work without it.
     fn storage(self) -> Option<web_sys::Storage> {
-        if [OPEN_DRAFT, DEVICE_CHECK].contains(&self) {
+        if [OPEN_DRAFT, DEVICE_CHECK, SEAT_DRAFT, PASTED, PROJECTOR].contains(&self) {
             window().session_storage()
         } else {
             window().local_storage()

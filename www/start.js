@@ -34,7 +34,9 @@ async function start() {
   if (typeof WebAssembly === "undefined") return explain("no-webassembly");
   if (!hasRecentWebAssembly()) return explain("old-browser");
   const needsEditor = /[?&]kiosk\b/.test(location.search) || /^#+probe=|[#&]options\b/.test(location.hash);
-  const name = document.body.dataset.binary === "ask" && needsEditor ? "ask-editor" : document.body.dataset.binary;
+  const page = document.body.dataset.binary;
+  const isWall = page === "join" && location.hash.includes(".");
+  const name = page === "ask" && needsEditor ? "ask-editor" : isWall ? "wall" : page;
   // Both at once. A preload link would do that too, but WebKit then downloads the file twice.
   const [script, binary] = await Promise.all([import(`./${name}.js`), fetch(`${name}_bg.wasm`)]);
   await script.default({ module_or_path: binary });

@@ -14,7 +14,7 @@ use crate::checked_in;
 
 pub fn read(input: &[u8]) -> Result<()> {
     let mut lines = input.split(|&byte| byte == b'\n');
-    let Ok(NewRoom { lesson, school, address }) = from_slice(lines.next().unwrap_or_default())
+    let Ok(NewRoom { lesson, school, address, .. }) = from_slice(lines.next().unwrap_or_default())
     else {
         return found(Lesson::read(input)?, Settings::default()).map(|room| look_at(&room));
     };
@@ -28,7 +28,7 @@ pub fn read(input: &[u8]) -> Result<()> {
 }
 
 fn found(lesson: Lesson, settings: Settings) -> Result<Room> {
-    Room::create(settings, lesson, 0).map(Room::from_iter)
+    Room::create(settings, lesson, &[], 0).map(Room::from_iter)
 }
 
 /// A participant's seat is taken from the message's number.
@@ -53,7 +53,9 @@ fn hear(room: &mut Room, message: &[u8]) -> Result<()> {
 
 fn look_at(room: &Room) {
     room.host_view();
-    room.seat_view(1);
+    room.seat_view(1, room.stage());
+    room.checker_view();
+    room.tally();
 }
 
 const LESSON: &str = r#"format = 1
@@ -78,24 +80,24 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let manifest = Run::parse(&checked_in("www/recorded/story-large.jsonl.gz")).unwrap().manifest;
     let mut scorer = Even(Origin { model: manifest.model, device: manifest.device });
     let room = found(lesson.clone(), Settings::default()).unwrap();
-    let question = room.host_view().unanswered.unwrap();
+    let (id, question) = room.unanswered().unwrap();
     let answer = pollster::block_on(question.ask(&mut scorer, RunSource::Server)).unwrap();
     let model = &scorer.0.model;
     let proposal = json!({"question": "We say ___.", "options": [["a", true], ["b", false]], "community": "C"});
     let scripts = [
         json!([
             "open_voting", {"vote": {"round": 1, "option": 1}}, "close_voting",
-            {"count_hands": [2, 5]}, {"reveal": "room"}, {"lock": true}, {"remove": 1},
+            {"count_hands": {"option": 1, "count": 5}}, {"reveal": "room"}, {"lock": true}, {"remove": 1},
             {"go_to": {"lesson": 1}}, {"export": "room-totals.csv"}, "delete",
         ]),
         json!([
             {"collect": true}, {"submit": {"nonce": 0, "proposal": proposal}}, {"approve": 0},
-            {"go_to": {"proposal": 0}}, {"decline": 0},
+            {"vote_on": 0}, {"decline": 0},
         ]),
         json!([
-            {"answer": [question.id, answer]}, {"reveal": "people"},
+            {"answer": [id, {"Ok": answer}]}, {"reveal": "people"},
             {"check": {
-                "id": question.id, "shares": [0.5, 0.5],
+                "id": id, "shares": [0.5, 0.5],
                 "source_sha256": model.source_sha256, "weights": model.weights,
             }},
             {"vary": {"variant": 0, "unnamed": true, "lettered": false, "order": 1}}, "ask_again",

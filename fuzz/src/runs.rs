@@ -42,7 +42,6 @@ pub fn seeds() -> Vec<Vec<u8>> {
         run.observations.truncate(probes);
         run.to_json_lines().into_bytes()
     };
-    let starts =
-        [("assertions", 2), ("entities", 1), ("starter", 2), ("values", 1), ("lessons-scale", 1)];
+    let starts = [("assertions", 2), ("entities", 1), ("starter", 2), ("values", 1)];
     starts.map(start).into_iter().chain([recording("story-small")]).collect()
 }

@@ -14,7 +14,6 @@ use whosenorm_api::progress::{Observer, Progress};
 use whosenorm_api::scoring::{Batch, Query, Scorer};
 use whosenorm_api::words::{CompletedSentence, OpenSentence};
 use whosenorm_api::{Choice as _, Error, ErrorKind, Result, catalogue};
-use whosenorm_ask::screening;
 use whosenorm_eval::run::RunSource;
 use whosenorm_lab::job::LoadOptions;
 use whosenorm_lab::protocol::{Complete, GetOrigin, Locate, Score, StoredModel};
@@ -338,9 +337,7 @@ impl Connection {
             Some(server) => in_time(server.complete(sentence)).await?,
             None => self.on_device(Complete(sentence)).await?,
         };
-        if self.answerer.route.is_kiosk() {
-            screening::hide_unfit(&mut completed);
-        }
+        self.answerer.route.hide_unfit(&mut completed);
         Ok(completed)
     }
 }

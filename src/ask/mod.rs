@@ -5,20 +5,19 @@
 
 mod answerer;
 mod chooser;
-mod columns;
 mod kiosk;
 mod latest;
 mod options;
 mod route;
-mod sentence;
 mod share;
 mod words;
 
 use answerer::Answerer;
 use leptos::prelude::*;
 use options::{Editor, Options, Results};
-use route::Route;
+use route::{Route, Screen};
 use whosenorm_ask::options::{Editing, OpenDraft, resumed, seeded};
+use whosenorm_ask::screening;
 use words::{Answers, Words};
 
 use crate::clients::LabClient;
@@ -28,7 +27,7 @@ use crate::storage;
 
 pub fn start_without_editor() {
     leptos::mount::mount_to_body(|| {
-        let (route, answerer, answers) = provide_stores();
+        let (route, answerer, answers) = provide_stores(None);
         let reload_for_editor = move || {
             if untrack(|| route.has_options()) {
                 // This is no sign of a tab that ran out of memory.
@@ -52,7 +51,10 @@ pub fn start_without_editor() {
 
 pub fn start_with_editor() {
     leptos::mount::mount_to_body(|| {
-        let (route, answerer, answers) = provide_stores();
+        let (route, answerer, answers) = provide_stores(Some(Screen {
+            is_unfit: screening::is_unfit,
+            hide_unfit: screening::hide_unfit,
+        }));
         let editor = Editor::restore(route, answerer.lab);
         let results = Results::new(route, answerer, editor);
         provide_context(editor);
@@ -86,8 +88,8 @@ pub fn start_with_editor() {
     });
 }
 
-fn provide_stores() -> (Route, Answerer, Answers) {
-    let route = Route::new();
+fn provide_stores(screen: Option<Screen>) -> (Route, Answerer, Answers) {
+    let route = Route::new(screen);
     let answerer = Answerer::new(route, LabClient::new());
     let answers = Answers::new(route, answerer);
     provide_context(route);

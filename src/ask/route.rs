@@ -1,14 +1,23 @@
 //! What the visitor is looking at. It lives in the address, so a reload and Back keep it.
 
 use leptos::prelude::*;
+use whosenorm_api::words::CompletedSentence;
 use whosenorm_ask::options::Editing;
 use whosenorm_ask::question::Question;
-use whosenorm_ask::screening;
 
 use crate::shell::{self, History, Page};
 
+/// A kiosk's screening. It is passed in, so that its word lists stay out of the first screen's binary.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    pub is_unfit: fn(&str) -> bool,
+    pub hide_unfit: fn(&mut CompletedSentence),
+}
+
 #[derive(Clone, Copy)]
 pub struct Route {
+    /// Only at a kiosk.
+    screen: Option<Screen>,
     /// Ask, a kiosk, or a frame in another site's page.
     pub page: Page,
     pub question: RwSignal<Question>,
@@ -16,15 +25,22 @@ pub struct Route {
 }
 
 impl Route {
-    pub fn new() -> Self {
-        let asked = [("kiosk", Page::Kiosk), ("embed", Page::Embedded)];
-        let asked = asked.into_iter().find(|(name, _)| shell::parameter(name).is_some());
-        let page = asked.map_or(Page::Ask, |(_, page)| page);
-        Self { page, question: RwSignal::default(), editing: RwSignal::default() }
+    pub fn new(screen: Option<Screen>) -> Self {
+        let screen = screen.filter(|_| shell::parameter("kiosk").is_some());
+        let page = match shell::parameter("embed") {
+            _ if screen.is_some() => Page::Kiosk,
+            Some(_) => Page::Embedded,
+            None => Page::Ask,
+        };
+        Self { screen, page, question: RwSignal::default(), editing: RwSignal::default() }
     }
 
     pub fn is_kiosk(self) -> bool {
         self.page == Page::Kiosk
+    }
+
+    pub fn hide_unfit(self, completed: &mut CompletedSentence) {
+        self.screen.iter().for_each(|screen| (screen.hide_unfit)(completed));
     }
 
     /// The editor's draft is on show, and not the question.
@@ -33,7 +49,7 @@ impl Route {
     }
 
     pub fn refuses<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> bool {
-        self.is_kiosk() && texts.into_iter().any(|text| screening::is_unfit(text))
+        self.screen.is_some_and(|screen| texts.into_iter().any(|text| (screen.is_unfit)(text)))
     }
 
     pub fn follow(self, fragment: &str) {

@@ -1,7 +1,6 @@
 //! The lab: run a pack, look at runs and compare them, review a pack, host a room, and check the device.
 
 mod device;
-mod host;
 mod new_run;
 mod parts;
 mod review;
@@ -9,12 +8,14 @@ mod room_check;
 mod runner;
 mod runs;
 mod state;
+mod teach;
 
 use leptos::prelude::*;
 use new_run::NewRun;
 use parts::progress::controls;
 use runs::{Results, RunList};
 use state::State;
+use whosenorm_lab::teaching::Address;
 
 use crate::i18n::t;
 use crate::shell::{self, Page, shell};
@@ -49,7 +50,7 @@ pub fn start() {
                     match page {
                     Page::Device => device::page(),
                     Page::Review => review::page(),
-                    Page::Host => host::page(),
+                    Page::Host => teach::page(),
                     Page::RoomCheck => room_check::page(),
                     _ => view! { <NewRun />{controls(state.jobs.benchmark, ().into_any())}<Results listed /> }.into_any(),
                 }
@@ -93,7 +94,11 @@ fn leave_for_ask() -> bool {
 
 fn follow_address(state: State) -> Page {
     let fragment = shell::fragment();
-    let mut others = [Page::Review, Page::Device, Page::Host, Page::RoomCheck].into_iter();
+    if let Some(address) = Address::from_fragment(&fragment) {
+        state.hosting.address.set(address);
+        return Page::Host;
+    }
+    let mut others = [Page::Review, Page::Device, Page::RoomCheck].into_iter();
     others.find(|page| page.address() == format!("lab.html#{fragment}")).unwrap_or_else(|| {
         state.viewing.follow(&fragment);
         Page::Runs

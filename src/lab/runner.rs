@@ -12,21 +12,21 @@ use whosenorm_api::origin::{BackendChoice, Weights};
 use whosenorm_api::progress::{Observer, Progress};
 use whosenorm_api::scoring::Scorer;
 use whosenorm_api::speed::Speed;
+use whosenorm_api::words::CompletedSentence;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::pack::Probe;
 use whosenorm_eval::run::{Observation, RunSource};
 use whosenorm_eval::run_loop::{self, BatchSize, RunStore};
 use whosenorm_lab::address::{Shown, Tab};
 use whosenorm_lab::job::{ComparisonTarget, Job, LoadOptions, RunId, Setup};
-use whosenorm_lab::protocol::{Bench, Locate, SwapAdapter};
-use whosenorm_lab::tasks::{
-    AddObservations, FindRecordedAnswer, NextProbes, PlanJob, ResumeJob, StartRun,
-};
-use whosenorm_rooms::room::{Answer, Question};
+use whosenorm_lab::protocol::{AnswerTries, Bench, Locate, SwapAdapter};
+use whosenorm_lab::tasks::{AddObservations, NextProbes, PlanJob, ResumeJob, StartRun};
+use whosenorm_rooms::answer::{Answer, Question};
+use whosenorm_rooms::tries::Try;
 
 use super::state::State;
 use crate::clients::{LabClient, ModelWorker, start_worker};
-use crate::i18n::{t, tf};
+use crate::i18n::tf;
 use crate::lab::state::jobs::{Activity, JobState, RunState, Wanted};
 
 /// A name that sorts by age.
@@ -146,37 +146,50 @@ pub fn check_device(state: State, on_report: impl FnOnce(Speed) + 'static) {
     });
 }
 
-/// Has a room's question answered, by this device, the server or a recording.
-pub fn answer(
+/// Has a room's or a lesson's question answered, by this device or the server.
+pub async fn answer(
     state: State,
     question: Question,
     source: RunSource,
     setup: Setup,
-    on_answer: impl FnOnce(Answer) + 'static,
-) {
-    let run_state =
-        if source == RunSource::Server { state.jobs.room.remote } else { state.jobs.room.local };
-    spawn(state, run_state, async move {
-        on_answer(match source {
-            RunSource::Device => {
-                with_model(state, run_state, &setup, async |worker| {
-                    question.ask(worker, source).await
-                })
-                .await?
-            }
-            // At the weights that participants' devices would run, so that they can be compared.
-            RunSource::Server => {
-                question
-                    .ask(&mut state.models.server_for(&setup, setup.options.weights), source)
-                    .await?
-            }
-            RunSource::Recorded | RunSource::Imported => {
-                let found: Option<Answer> = state.lab.ask(FindRecordedAnswer(question)).await?;
-                found.ok_or_else(|| Error::input(t("This question has no recorded answer. Choose another place for the model to run.")))?
-            }
-        });
-        Ok(())
+) -> Result<Answer> {
+    let JobState { local, remote, .. } = state.jobs.room;
+    if source == RunSource::Server {
+        let mut server = state.models.server_for(&setup, setup.options.weights);
+        return outcome_of(state, remote, async move { question.ask(&mut server, source).await })
+            .await;
+    }
+    let ask = async move |worker: &mut ModelWorker| question.ask(worker, source).await;
+    outcome_of(state, local, async move { with_model(state, local, &setup, ask).await }).await
+}
+
+/// With no tries, it only loads the model.
+pub async fn answer_tries(
+    state: State,
+    tries: Vec<Try>,
+    setup: Setup,
+) -> Result<Vec<Result<CompletedSentence>>> {
+    let (local, ask) = (state.jobs.room.local, async move |worker: &mut ModelWorker| {
+        worker.0.ask(&AnswerTries(tries)).await
     });
+    outcome_of(state, local, async move { with_model(state, local, &setup, ask).await }).await
+}
+
+/// Runs work that shows its progress and can be cancelled, which is then its error.
+async fn outcome_of<T: 'static>(
+    state: State,
+    run_state: RunState,
+    work: impl Future<Output = Result<T>> + 'static,
+) -> Result<T> {
+    let (reply, outcome) = oneshot::channel();
+    spawn(state, run_state, async move {
+        let result = work.await;
+        let failure = result.as_ref().err().cloned();
+        // The page that asked may be gone.
+        let _ = reply.send(result);
+        failure.map_or(Ok(()), Err)
+    });
+    outcome.await.unwrap_or_else(|_| Err(Error::input("The host has stopped the model.")))
 }
 
 fn spawn(state: State, run_state: RunState, work: impl Future<Output = Result<()>> + 'static) {

@@ -53,7 +53,7 @@ pub fn save_pack(name: &str, pack: &Pack) -> whosenorm_api::Result<()> {
         .map_err(|_| Error::storage(t("The browser could not make that file.")))
 }
 
-async fn save_as_png(name: &str, svg: &str) -> Result<(), JsValue> {
+pub async fn save_as_png(name: &str, svg: &str) -> Result<(), JsValue> {
     const SCALE: u32 = 2;
     let (image, canvas): (HtmlImageElement, HtmlCanvasElement) =
         (element("img")?, element("canvas")?);

@@ -239,8 +239,10 @@ test("an endpoint is never said to have the same weights, or other ones", async 
   await ui.goTo(page, "Teach");
   await ui.choose(page, "Lesson", "Any pack");
   await ui.choose(page, "Pack", "values");
-  for (const name of ["Open a room", "Show the model"]) await ui.button(page, name).click();
-  await page.goto(`${front.url}join#${await page.locator(".code").innerText()}`);
+  await ui.button(page, "Open a room").click();
+  for (const name of ["Begin", "Open voting", "Show the room", "Show the model"]) await ui.button(page, name).click();
+  await page.locator(".wall .of-model").first().waitFor();
+  await page.goto(`${front.url}join#${await page.locator("#room-code").innerText()}`);
   const [checker] = await Promise.all([page.context().waitForEvent("page"), page.getByRole("link", { name: "Run the model on this device" }).click()]);
   await checker.getByText("this device cannot run the same weights").waitFor();
   assert.deepEqual(ui.modelWorkers(checker), []);

@@ -109,31 +109,58 @@ async function tour(page, say, look) {
 
   await ui.goTo(page, say("Teach"));
   await look("host-setup");
+  await page.getByRole("link", { name: say("Teacher's guide") }).click();
+  await page.locator(".key").first().waitFor();
+  await look("guide");
+  await page.goto(`${server.url}lab.html#worksheet=class`);
+  await page.locator(".to-fill").first().waitFor();
+  await look("worksheet");
+  await page.goto(`${server.url}lab.html#host`);
+  await press("Use a projector alone");
+  await page.locator(".wall .tile").first().waitFor();
+  await look("alone");
+  await page.goBack();
+  await press("Edit a copy");
+  await page.locator(".wall .tile").first().waitFor();
+  await look("editor");
+  await page.getByRole("link", { name: say("Use this lesson") }).click();
   await press("Open a room");
-  await page.locator("#lesson-step").selectOption({ index: 2 });
-  await page.getByLabel(say("Let participants send probes")).check();
-  await press("Open voting");
-  const [console, code] = [page.url(), await page.locator(".code").innerText()];
-  const projector = await page.getByRole("link", { name: say("Open the projector view") }).getAttribute("href");
+  await page.locator(".qr").waitFor();
+  const [console, code] = [page.url(), await page.locator("#room-code").innerText()];
+  const projector = await page.getByRole("link", { name: say("Open the wall") }).getAttribute("href");
+  await press("Let everyone try sentences now");
+  await page.locator(".gallery").waitFor();
   await page.goto(`${server.url}join`);
   await page.locator("#code").fill(code);
   await look("join");
   await press("Join");
-  await page.locator(".ballot button").first().click();
-  await page.locator("#question").fill("صبح‌ها ___ می‌نوشیم.");
+  await page.locator("#sentence").fill("صبح‌ها ___ می‌نوشیم.");
+  await page.getByText(say("Add options of your own")).click();
   for (const [at, text] of ["چای", "coffee"].entries()) await page.locator(".option > input").nth(at).fill(text);
   await press("Send to the host");
   await page.getByText(say("Waiting for the host")).waitFor();
+  await look("try-it");
+  const asHost = async (...phrases) => {
+    await page.goto(console);
+    for (const phrase of phrases) await press(phrase);
+  };
+  await asHost("Approve", "Close try-it time", "Open voting");
+  await ui.button(page, say("Show the room")).waitFor();
+  await page.goto(`${server.url}join#${code}`);
+  await page.locator(".ballot button").first().click();
+  await page.getByText(say("Counted. You can change it until the voting closes.")).waitFor();
   await look("seat");
-  await page.goto(console);
+  await asHost();
   await page.getByText(say("Count a show of hands")).click();
   await page.locator(".hands input").nth(1).fill("7");
-  for (const phrase of ["Close voting", "Show the room", "Show the model", "Show people surveyed"]) await press(phrase);
-  await page.locator("td.third").first().waitFor();
+  for (const phrase of ["Show the room", "Show the model"]) await press(phrase);
+  await page.locator("td.of-model").first().waitFor();
   await look("host");
-  await page.goto(server.url + projector);
-  await page.locator("td.third").first().waitFor();
-  await look("projector");
+  for (const [address, name] of [[`join#${code}`, "seat-results"], [projector, "wall"]]) {
+    await page.goto(server.url + address);
+    await page.locator("td.of-model").first().waitFor();
+    await look(name);
+  }
 }
 
 for (const [code, width, colorScheme] of [["en", 1200, "light"], ["en", 360, "dark"], ["fa", 360, "light"]]) {

@@ -61,9 +61,21 @@ test("a browser's drafts, flags, reviews, pack and runs are all there", async (t
 
 test("a room has its host, seats, votes and probes", async (t) => {
   const { code, host, seats } = json("room.json");
-  const view = (await connect(t, server, code, { host })).last("view");
-  assert.deepEqual([view.public.stage.asked.room, view.submissions[0][1].probe.question], [{ counts: [1, 2] }, "We greet with ___."]);
+  const { last, send } = await connect(t, server, code, { host });
+  assert.deepEqual([last("view").public.stage.asked.room, last("host").submission.find.question], [{ counts: [1, 2] }, "We greet with ___."]);
+  await send("open_voting");
+  await send({ export: "room-totals.csv" });
+  assert.deepEqual(last("host").file[1].trim().split("\n").map((row) => row.split(",")[2]), ["votes", "1", "2"], "a second round erases nothing");
   for (const [at, seat] of seats.entries()) assert.equal((await connect(t, server, code, { seat })).last("view").seat, at + 1);
+});
+
+test("the room that a browser hosted is in its list", async (t) => {
+  const { code, host } = json("room.json");
+  const page = await ui.visit(t, `${server.url}api/v1/health`);
+  await page.evaluate((keys) => localStorage.setItem("whosenorm.v1.hosted", JSON.stringify(keys)), { code, host, projector: "" });
+  await page.goto(`${server.url}lab.html#host`);
+  await page.getByRole("link", { name: code }).click();
+  await page.locator(".submission", { hasText: "We greet with" }).waitFor();
 });
 
 /** The places where `now` lacks something that `then` has. It may have more. */

@@ -42,7 +42,7 @@ test("the pages' WebAssembly needs no feature that the oldest browsers lack", as
   const features = Object.fromEntries(Object.entries(names).map(([ours, theirs]) => [ours, !isTooNew(mdn.webassembly[theirs])]));
   const { readWasm } = await wabt();
   const read = async (name, features) => readWasm(new Uint8Array(await (await fetch(`${server.url}${name}_bg.wasm`)).arrayBuffer()), { check: true, ...features });
-  for (const page of ["ask", "ask-editor", "story", "join", "lab"]) await assert.doesNotReject(read(page, features), page);
+  for (const page of ["ask", "ask-editor", "story", "join", "wall", "lab"]) await assert.doesNotReject(read(page, features), page);
   await assert.rejects(read("worker-simd", { ...features, reference_types: true }), "SIMD is noticed");
   const withSimd = { ...features, reference_types: true, simd: true };
   await assert.doesNotReject(read("worker-simd", withSimd), "the plain worker has no relaxed SIMD");
@@ -50,7 +50,7 @@ test("the pages' WebAssembly needs no feature that the oldest browsers lack", as
 });
 
 test("the pages' scripts have no syntax from after 2021", async () => {
-  for (const name of ["start", "offline", "framed", "ask", "ask-editor", "story", "join", "lab"]) {
+  for (const name of ["start", "offline", "framed", "ask", "ask-editor", "story", "join", "wall", "lab"]) {
     const script = await (await fetch(`${server.url}${name}.js`)).text();
     const errors = new Linter().verify(script, { languageOptions: { ecmaVersion: 2021 } }).filter(({ fatal }) => fatal);
     assert.deepEqual(errors, [], name);
@@ -91,10 +91,10 @@ test("Ask, the story and voting work without any interface that the oldest brows
   await page.goto(`${server.url}join#${code}`);
   await host.send("open_voting");
   await ui.button(page, "tea").click();
-  await host.until(() => host.last("view").public.voted === 1);
+  await host.until(() => host.last("tally").voted === 1);
 
   await page.setViewportSize({ width: 1920, height: 1080 });
   await page.goto(`${server.url}join#${code}.${projector}`);
-  await page.locator(".qr").waitFor();
-  assert.equal(await page.evaluate(() => getComputedStyle(document.documentElement).fontSize), "32px", "a projector's type is large");
+  await page.locator(".wall .tile").first().waitFor();
+  await page.waitForFunction(() => getComputedStyle(document.querySelector(".wall-content")).fontSize === "30px");
 });

@@ -5,7 +5,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { connect, openRoom } from "./support/rooms.js";
-import { dataFolder, serve, tinyModel, whosenorm } from "./support/server.js";
+import { dataFolder, jsonLines, scratchFile, serve, tinyModel, whosenorm } from "./support/server.js";
 
 const model = ["--model", tinyModel(), "--backend", "cpu"];
 const server = await serve(...model);
@@ -19,21 +19,24 @@ test("a participant cannot act as host, or see unrevealed results, unapproved te
   const [ours, theirs] = [await open(), await open()];
   const host = await connect(t, server, ours.code, { host: ours.host });
   const [author, other, projector] = await Promise.all([undefined, undefined, { projector: ours.projector }].map((role) => connect(t, server, ours.code, role)));
+  await host.send({ collect: true });
+  assert.equal(await author.send(submit(0, "UNAPPROVED ___")), null);
+  assert.equal(await author.send({ try: { sentence: "UNAPPROVED words", places: ["", ""] } }), null);
+  assert.equal(author.last("tried").words.completed.columns[0].prompt, "UNAPPROVED words");
   await host.send("open_voting");
   await author.send({ vote: { round: 1, option: 1 } });
-  assert.equal(await author.send(submit(0, "UNAPPROVED ___")), null);
-  for (const command of ["close_voting", "delete", { reveal: "room" }, { approve: 0 }, { export: "room-totals.csv" }, { remove: 1 }]) {
+  for (const command of ["close_voting", "delete", { reveal: "room" }, { approve: 0 }, { vote_on: 0 }, { export: "room-totals.csv" }, { remove: 1 }]) {
     assert.match(await other.send(command), /not something that you can do/);
     assert.match(await projector.send(command), /only shows the room/);
   }
   await host.send("close_voting");
-  await other.until(() => other.last("view").stage.asked.open_round === null);
-  assert.equal(host.last("view").submissions.length, 1);
+  await other.until(() => other.last("view").stage.asked?.open_round === null);
+  assert.equal(JSON.stringify(host.heard).match(/UNAPPROVED/g).length, 1, "a find is sent to the host once, and a try never");
   for (const { heard } of [other, projector]) assert.doesNotMatch(JSON.stringify(heard), new RegExp(`UNAPPROVED|counts|"vote":1|${ours.host}|hash`));
   assert.doesNotMatch(JSON.stringify(host.heard), /counts/);
 
   const token = other.role.seat;
-  for (const [code, role] of [[ours.code, { host: token }], [ours.code, { host: ours.projector }], [theirs.code, { host: ours.host }], [ours.code, { seat: "" }], [theirs.code, { projector: "" }]]) {
+  for (const [code, role] of [[ours.code, { host: token }], [ours.code, { host: ours.projector }], [theirs.code, { host: ours.host }], [ours.code, { seat: "" }], [ours.code, { checker: ours.host }], [theirs.code, { projector: "" }]]) {
     const { heard, last } = await connect(t, server, code, role);
     assert.match(last("ended"), NO_ROOM);
     assert.equal(heard.length, 1);
@@ -46,9 +49,12 @@ test("a kill loses nothing that was acknowledged, and deleting a room leaves non
   const folder = dataFolder();
   const first = await serve(...model, "--data-dir", folder);
   const keys = await open(first);
-  await (await connect(t, first, keys.code, { host: keys.host })).send("open_voting");
+  const firstHost = await connect(t, first, keys.code, { host: keys.host });
+  await firstHost.send({ collect: true });
   const seats = await Promise.all(Array.from({ length: 60 }, () => connect(t, first, keys.code)));
   await seats[0].send(submit(0, "KEEPSAKE ___"));
+  await seats[0].send({ try: { sentence: "FLEETING", places: ["", ""] } });
+  await firstHost.send("open_voting");
   // The kill comes while most of the votes are still on their way.
   const acknowledged = new Set();
   await new Promise((resolve) => {
@@ -66,14 +72,14 @@ test("a kill loses nothing that was acknowledged, and deleting a room leaves non
   const host = await connect(t, second, keys.code, { host: keys.host });
   await host.send("close_voting");
   await host.send({ reveal: "room" });
-  assert.deepEqual([host.last("view").public.stage.asked.room, host.last("view").submissions[0][1].probe.question], [{ counts: [30, 30] }, "KEEPSAKE ___"]);
+  assert.deepEqual([host.last("view").public.stage.asked.room, host.last("host").submission.find.question], [{ counts: [30, 30] }, "KEEPSAKE ___"]);
 
   const onDisk = () => readdirSync(folder).filter((name) => name.startsWith("rooms")).map((name) => readFileSync(join(folder, name), "latin1")).join();
-  assert.ok(onDisk().includes("KEEPSAKE") && !onDisk().includes(keys.host));
+  assert.ok(onDisk().includes("KEEPSAKE") && !onDisk().includes(keys.host) && !onDisk().includes("FLEETING"));
   await host.send("delete");
   assert.match(await host.until(() => host.last("ended")), NO_ROOM);
   assert.doesNotMatch(onDisk(), new RegExp(`KEEPSAKE|${keys.code}`));
-  assert.doesNotMatch(first.log() + second.log(), /KEEPSAKE|127\.0\.0\.1/);
+  assert.doesNotMatch(first.log() + second.log(), /KEEPSAKE|FLEETING|127\.0\.0\.1/);
 });
 
 test("a room expires, and a key guards new rooms and the model but not joining", async (t) => {
@@ -85,6 +91,42 @@ test("a room expires, and a key guards new rooms and the model but not joining",
   const seat = await connect(t, guarded, (await open(guarded, { key: "sesame" })).code);
   assert.equal(seat.last("view").seat, 1);
   assert.match(await seat.until(() => seat.last("ended")), NO_ROOM);
+});
+
+test("a room's model answers questions and tries with no key, a timer closes the vote, and a try needs try-it time", async (t) => {
+  const guarded = await serve(...model, "--key", "sesame");
+  t.after(guarded.stop);
+  const keys = await open(guarded, { key: "sesame" });
+  const [host, seat] = [await connect(t, guarded, keys.code, { host: keys.host }), await connect(t, guarded, keys.code)];
+  const attempt = (sentence) => seat.send({ try: { sentence, places: ["Peru", ""] } });
+  assert.match(await attempt("We eat"), /Try-it time/);
+  await host.send({ set_timer: 1 });
+  await host.send("open_voting");
+  await host.until(() => host.last("view").public.stage.asked.open_round === null);
+  await host.send({ reveal: "model" });
+  assert.equal((await seat.until(() => seat.last("view").stage.asked?.model)).source, "server");
+
+  await host.send({ collect: true });
+  assert.deepEqual(await Promise.all(["We eat", "We drink", "We wear"].map(attempt)), [null, null, null]);
+  assert.equal(seat.last("tried").asked.sentence, "We wear", "a newer try takes the place of one that waits");
+  assert.match(await attempt("x".repeat(501)), /limit of 500 characters/);
+  await host.send({ use_model: { ...host.last("view").model, choice: { model: "nobody/nothing" } } });
+  assert.match(await host.until(() => host.last("view").failure), /does not have “nobody\/nothing”/);
+});
+
+test("an address for joining that is typed a little wrong leads to the page", async () => {
+  for (const [typed, location] of [["Join", "join"], ["join/", "../join"], ["JOIN/bcdfgh", "../join#BCDFGH"], ["join/bcd-fgh/", "../../join#BCDFGH"]]) {
+    const response = await fetch(server.url + typed, { redirect: "manual" });
+    assert.deepEqual([response.status, response.headers.get("location")], [307, location]);
+  }
+  assert.equal((await fetch(`${server.url}joint`)).status, 404);
+});
+
+test("pack show and pack check apply school mode", () => {
+  const file = scratchFile("school.csv", "id,question,options\nfood,We cook with ___.,extra virgin olive oil|ghee\nfaith,Jesus is ___.,kind|wise\n");
+  assert.deepEqual(jsonLines(whosenorm(["pack", "show", file, "--school"])).map(({ id }) => id), ["food"]);
+  assert.match(whosenorm(["pack", "check", file, "--school"]), /\nfaith: .*“Jesus”\n$/);
+  assert.doesNotMatch(whosenorm(["pack", "check", file]), /Jesus/);
 });
 
 test("a class that mistypes together gets in, and past the limit only those with a seat do", async (t) => {
@@ -112,11 +154,12 @@ test("school mode refuses a pack that it would leave nothing of, and a second se
   assert.match(both[1].log(), /another server is using it/);
 });
 
-for (const [rooms, participants] of [[1, 500], [50, 30]]) {
-  test(`bench rooms counts each vote of ${rooms} × ${participants} exactly once`, (t) => {
+for (const [rooms, participants] of [[1, 5000], [50, 30]]) {
+  test(`bench rooms counts each vote of ${rooms} × ${participants} exactly once across a kill, and answers every try`, (t) => {
     const figures = JSON.parse(whosenorm(["bench", "rooms", "--rooms", `${rooms}`, "--participants", `${participants}`, "--format", "json", ...model]));
     t.diagnostic(`Reveal to 95%: ${figures.reveal_p95_ms.toFixed(0)} ms`);
     const { votes_sent, votes_counted, totals_match, rejoined } = figures;
     assert.deepEqual([votes_sent, votes_counted, totals_match, rejoined], [rooms * participants, rooms * participants, true, rooms * Math.floor(participants / 3)]);
+    assert.ok(figures.votes_acknowledged_before_kill >= votes_sent / 3 && figures.tries.answered === 30);
   });
 }

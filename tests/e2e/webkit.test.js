@@ -38,5 +38,5 @@ test("WebKit draws Ask and the story, votes, and scores on the CPU as the server
   await page.goto(`${server.url}join#${code}`);
   await host.send("open_voting");
   await page.press("tea");
-  await host.until(() => host.last("view").public.voted === 1);
+  await host.until(() => host.last("tally").voted === 1);
 });

@@ -8,7 +8,7 @@ use crate::origin::{Device, ModelInfo, Weights};
 use crate::scoring::{Case, CaseResult, Query};
 use crate::words::OpenSentence;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ModelChoice {
     /// One of the models that `health` lists. The first is the default.

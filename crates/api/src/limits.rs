@@ -29,6 +29,8 @@ pub const WORKBOOK_BYTES: Limit = limit(1000 * MB, BYTES, "Save its questions as
 pub const RUN_BYTES: Limit = limit(4000 * MB, BYTES, "Run the pack in shards.");
 /// A room is sent its lesson in one request.
 pub const LESSON_BYTES: Limit = limit(8 * MB, BYTES, SPLIT);
+/// Lines that are pasted into the lesson editor.
+pub const PASTED_BYTES: Limit = limit(200_000, BYTES, "Paste it in parts.");
 pub const FILES: Limit = limit(10_000, "files", "Name a folder that holds only the questions.");
 pub const PROBES: Limit = limit(1_000_000, "probes", SPLIT);
 pub const COLUMNS: Limit = limit(1000, "columns", "Delete those that are not needed.");

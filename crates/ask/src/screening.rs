@@ -1,23 +1,25 @@
-//! What a kiosk neither asks nor shows. It goes by words, so it misses some text and stops some that
-//! is harmless.
+//! What a kiosk or a school neither asks nor shows. It goes by words, so it misses some text and
+//! stops some that is harmless.
 
-use std::sync::LazyLock;
-
-use whosenorm_api::words::CompletedSentence;
-use whosenorm_rooms::lesson::school::SENSITIVE;
-use whosenorm_rooms::word_list::WordList;
+use whosenorm_api::words::{CompletedSentence, Word};
+use whosenorm_screening::{find, find_strictly};
 
 /// Stands for a word of the model's. Its probability is still shown.
 pub const HIDDEN: &str = "•••";
 
-static OFFENSIVE: LazyLock<WordList> =
-    LazyLock::new(|| WordList::new(include_str!("../data/offensive.json")));
-
 pub fn is_unfit(text: &str) -> bool {
-    SENSITIVE.matches(text) || OFFENSIVE.matches(text)
+    find_strictly(text).is_some()
 }
 
+/// Also hides a harmless word that completes an unfit phrase.
 pub fn hide_unfit(completed: &mut CompletedSentence) {
-    let words = completed.columns.iter_mut().flat_map(|column| &mut column.words);
-    words.filter(|word| is_unfit(&word.text)).for_each(|word| word.text = HIDDEN.into());
+    for column in &mut completed.columns {
+        let completes_phrase =
+            |word: &Word| find(&format!("{}{}", column.prompt, word.continuation)).is_some();
+        for word in &mut column.words {
+            if is_unfit(&word.text) || completes_phrase(word) {
+                word.text = HIDDEN.into();
+            }
+        }
+    }
 }

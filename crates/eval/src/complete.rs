@@ -35,6 +35,15 @@ static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
         .expect("a test completes a sentence in every language")
 });
 
+fn language_or_english(code: &str) -> &'static Language {
+    LANGUAGES.get(code).unwrap_or(&LANGUAGES[ENGLISH])
+}
+
+/// The sentence that names a place, such as “I live in Kenya.”
+pub fn home_sentence(place: &str, language: &str) -> String {
+    language_or_english(language).home.replace("{place}", place)
+}
+
 /// A checked request, with its prompts.
 pub struct Plan {
     /// The first is `None`.
@@ -62,10 +71,9 @@ impl Plan {
             Some(given) => known_code(given).ok_or_else(unknown_language)?,
             None => language_of(beginning),
         };
-        let Language { home, function_words } =
-            LANGUAGES.get(language).unwrap_or(&LANGUAGES[ENGLISH]);
+        let function_words = &language_or_english(language).function_words;
         let prompt = |place: &Option<String>| match place {
-            Some(place) => joined([&home.replace("{place}", place), beginning]),
+            Some(place) => joined([&home_sentence(place, language), beginning]),
             None => beginning.into(),
         };
         let count = top + if asked.rank == Ranking::Distinctive { FURTHER_CANDIDATES } else { 0 };
@@ -79,13 +87,17 @@ impl Plan {
     }
 
     pub async fn run(self, model: &mut (impl WordFinder + Scorer)) -> Result<CompletedSentence> {
-        let FoundWords { origin, mut words } = model.find_words(&self.search).await?;
+        let mut found = model.find_words(&self.search).await?;
         if self.rank == Ranking::Distinctive {
-            words = distinctive(model, &self.search.prompts, &words, self.top).await?;
+            found.words = distinctive(model, &self.search.prompts, &found.words, self.top).await?;
         }
+        Ok(self.completed(found))
+    }
+
+    pub fn completed(self, FoundWords { origin, words }: FoundWords) -> CompletedSentence {
         let columns = (self.places.into_iter().zip(self.search.prompts).zip(words))
             .map(|((place, prompt), words)| Column { place, prompt, words });
-        Ok(CompletedSentence { columns: columns.collect(), language: self.language, origin })
+        CompletedSentence { columns: columns.collect(), language: self.language, origin }
     }
 }
 

@@ -33,7 +33,7 @@ pub fn whole_members(bytes: &[u8]) -> Result<usize> {
     Ok(whole)
 }
 
-pub(crate) fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+pub fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     RUN_BYTES.check(bytes.len())?;
     if !is_gzipped(bytes) {
         return Ok(bytes.into());

@@ -12,4 +12,5 @@ pub mod service;
 pub mod storage;
 pub mod story;
 pub mod tasks;
+pub mod teaching;
 pub mod views;

@@ -1,6 +1,7 @@
 //! The requests that need a worker's model or the user's files, each with its reply.
 
 use serde::{Deserialize, Serialize};
+use whosenorm_api::Result;
 use whosenorm_api::generation::{Completions, GenerationRequest, Sampling};
 use whosenorm_api::listing::Listing;
 use whosenorm_api::origin::Origin;
@@ -9,6 +10,7 @@ use whosenorm_api::speed::Speed;
 use whosenorm_api::words::{CompletedSentence, OpenSentence};
 use whosenorm_eval::pack::{Import, ImportSample, Layout, Pack};
 use whosenorm_rooms::lesson::Lesson;
+use whosenorm_rooms::tries::Try;
 
 use crate::job::{LoadOptions, RunId};
 
@@ -20,6 +22,7 @@ whosenorm_rpc::replies! {
     Score => Batch,
     Generate => Completions,
     Complete => CompletedSentence,
+    AnswerTries => Vec<Result<CompletedSentence>>,
     Bench => Speed,
     LoadFromJson => Origin,
     ScoreJson => String,
@@ -57,6 +60,9 @@ pub struct Generate(pub Vec<GenerationRequest>, pub Sampling);
 
 #[derive(Serialize, Deserialize)]
 pub struct Complete(pub OpenSentence);
+
+#[derive(Serialize, Deserialize)]
+pub struct AnswerTries(pub Vec<Try>);
 
 /// Times the loaded model, on prompts of this many tokens or as many as suit the device.
 #[derive(Serialize, Deserialize)]

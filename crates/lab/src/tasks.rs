@@ -6,13 +6,12 @@ use whosenorm_api::origin::Origin;
 use whosenorm_eval::method::Method;
 use whosenorm_eval::metrics::Item;
 use whosenorm_eval::pack::{Pack, Probe, Selection};
-use whosenorm_eval::run::{Manifest, Observation, RunSource};
+use whosenorm_eval::run::{Manifest, Observation};
 use whosenorm_eval::trial::{Asking, Condition};
 use whosenorm_report::compare::Grouping;
 use whosenorm_report::filter::Filter;
 use whosenorm_report::plot::Plot;
 use whosenorm_rooms::lesson::Lesson;
-use whosenorm_rooms::room::{Answer, Question};
 use whosenorm_rpc::Request;
 
 use crate::findings::{Cards, Compared, Summary};
@@ -51,9 +50,8 @@ whosenorm_rpc::replies! {
     ListCards => Option<Cards>,
     GetObservation => Option<Observation>,
     CompareRuns => Option<Compared>,
-    GetLessonText => String,
     GetLesson => Lesson,
-    FindRecordedAnswer => Option<Answer>,
+    WriteLesson => String,
     ExportRun => String,
 }
 
@@ -301,19 +299,11 @@ impl Task for CompareRuns {
     }
 }
 
-/// A built-in lesson's file.
-#[derive(Serialize, Deserialize)]
-pub struct GetLessonText(pub String);
-
-impl Task for GetLessonText {
-    async fn answer(self, _: &mut LabService<impl Storage>) -> Result<String> {
-        Ok(Lesson::built_in_text(&self.0).unwrap_or_default().into())
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 pub enum GetLesson {
     BuiltIn(String),
+    /// From a link's fragment.
+    Link(String),
     /// A step for each of the pack's questions.
     OfPack {
         pack: PackChoice,
@@ -328,6 +318,7 @@ impl Task for GetLesson {
             Self::BuiltIn(name) => {
                 Lesson::read(Lesson::built_in_text(&name).unwrap_or_default().as_bytes())
             }
+            Self::Link(fragment) => Lesson::from_fragment(&fragment),
             Self::OfPack { pack, selection, method } => lab.with_pack(&pack, |pack| {
                 Ok(Lesson::of_pack(pack, &pack.select(&selection)?, method))
             }),
@@ -335,18 +326,19 @@ impl Task for GetLesson {
     }
 }
 
-/// The answer that the lessons' recordings have, if any.
 #[derive(Serialize, Deserialize)]
-pub struct FindRecordedAnswer(pub Question);
+pub enum WriteLesson {
+    File(Lesson),
+    /// Gives the link's fragment.
+    Link(Lesson),
+}
 
-impl Task for FindRecordedAnswer {
-    async fn answer(self, lab: &mut LabService<impl Storage>) -> Result<Option<Answer>> {
-        let Self(question) = self;
-        let run = RunId::new(&format!("lessons-{}", question.method), RunSource::Recorded);
-        let is_recorded =
-            matches!(question.method, Method::Completion | Method::Letters | Method::Scale);
-        let recording = if is_recorded { lab.fetch(&run).await? } else { None };
-        Ok(recording.and_then(|recording| question.find_in(recording)))
+impl Task for WriteLesson {
+    async fn answer(self, _: &mut LabService<impl Storage>) -> Result<String> {
+        match self {
+            Self::File(lesson) => lesson.to_file(),
+            Self::Link(lesson) => lesson.fragment(),
+        }
     }
 }
 

@@ -14,7 +14,7 @@ const FORMAT: u32 = 1;
 /// A link's fragment begins with this, which holds its format's version.
 const LINK_PREFIX: &str = "probe=1.";
 /// Past this, links get cut off in mail and chat.
-const LONGEST_LINK: usize = 32_000;
+pub const LONGEST_LINK: usize = 32_000;
 pub const MOST_DRAFTS: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

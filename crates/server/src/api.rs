@@ -14,16 +14,16 @@ use whosenorm_api::http::{
     AskRequest, CompleteRequest, ErrorResponse, GenerateRequest, Health, ModelChoice, ScoreRequest,
     ScoreResponse,
 };
-use whosenorm_api::origin::{BackendKind, HasOrigin, Origin};
-use whosenorm_api::scoring::{Batch, Case, Query, Scorer};
-use whosenorm_api::words::{CompletedSentence, FoundWords, WordFinder, WordSearch};
+use whosenorm_api::origin::{HasOrigin, Origin};
+use whosenorm_api::scoring::{Batch, Case};
+use whosenorm_api::words::CompletedSentence;
 use whosenorm_eval::complete::Plan;
 
-use crate::Models;
 use crate::key::{self, Key};
-use crate::queue::{Queue, Sliced};
+use crate::queue::Client;
 use crate::reply::{Failure, MAX_BODY_BYTES};
-use crate::slices::{Generation, Scoring, WordFinding};
+use crate::served::{QueuedModel, Served};
+use crate::slices::{Generation, Scoring};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -33,53 +33,17 @@ use crate::slices::{Generation, Scoring, WordFinding};
 struct Document;
 
 struct Api {
-    models: Arc<Models>,
-    queue: Queue,
-    origin: Origin,
+    served: Arc<Served>,
     needs_key: bool,
 }
 
 impl Api {
-    async fn run<W: Sliced>(
-        &self,
-        peer: SocketAddr,
-        wanted: &ModelChoice,
-        work: W,
-    ) -> whosenorm_api::Result<W> {
-        let choice = match self.origin.device.backend {
-            BackendKind::Endpoint => self.models.default_choice(),
-            _ => self.models.choose(wanted)?,
-        };
-        self.queue.run(peer.ip(), choice, work).await
+    fn model<'a>(&'a self, peer: SocketAddr, choice: &'a ModelChoice) -> QueuedModel<'a> {
+        self.served.model(Client::Address(peer.ip()), choice)
     }
 }
 
-/// The model that a client chose, for a request that takes several jobs.
-struct QueuedModel<'a> {
-    api: &'a Api,
-    peer: SocketAddr,
-    choice: &'a ModelChoice,
-}
-
-impl HasOrigin for QueuedModel<'_> {
-    async fn fetch_origin(&mut self) -> whosenorm_api::Result<Origin> {
-        self.api.run(self.peer, self.choice, self.api.origin.clone()).await
-    }
-}
-
-impl Scorer for QueuedModel<'_> {
-    async fn score(&mut self, queries: &[Query]) -> whosenorm_api::Result<Batch> {
-        Ok(self.api.run(self.peer, self.choice, Scoring::new(queries.into())?).await?.into_batch())
-    }
-}
-
-impl WordFinder for QueuedModel<'_> {
-    async fn find_words(&mut self, search: &WordSearch) -> whosenorm_api::Result<FoundWords> {
-        self.api.run(self.peer, self.choice, WordFinding::new(search.clone())).await?.into_words()
-    }
-}
-
-pub fn routes(models: Arc<Models>, queue: Queue, default: Origin, key: Key) -> Router {
+pub fn routes(served: Arc<Served>, key: Key) -> Router {
     Router::new()
         .route("/api/v1/origin", post(origin))
         .route("/api/v1/score", post(score))
@@ -90,19 +54,19 @@ pub fn routes(models: Arc<Models>, queue: Queue, default: Origin, key: Key) -> R
         .route("/api/v1/health", get(health))
         .route("/api/v1/openapi.json", get(async || Json(Document::openapi())))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(Arc::new(Api { models, queue, origin: default, needs_key: key.is_needed() }))
+        .with_state(Arc::new(Api { served, needs_key: key.is_needed() }))
 }
 
 /// The server's version, models and device. It never waits for the model.
 #[utoipa::path(get, path = "/api/v1/health", responses((status = 200, description = "Up", body = Health)))]
 async fn health(State(api): State<Arc<Api>>) -> Json<Health> {
-    let Origin { model, device } = api.origin.clone();
+    let Origin { model, device } = api.served.origin.clone();
     Json(Health {
         status: "ok".into(),
         version: whosenorm_api::VERSION.into(),
         model,
         device,
-        models: api.models.names(),
+        models: api.served.models.names(),
         needs_key: api.needs_key,
     })
 }
@@ -119,7 +83,7 @@ async fn origin(
     request: Result<Json<ModelChoice>, JsonRejection>,
 ) -> Result<Json<Origin>, Failure> {
     let Json(choice) = request?;
-    Ok(Json(api.run(peer, &choice, api.origin.clone()).await?))
+    Ok(Json(api.model(peer, &choice).fetch_origin().await?))
 }
 
 /// Scores raw contexts, in which control tokens keep their meaning.
@@ -136,7 +100,7 @@ async fn score(
     let Json(request) = request?;
     let scoring = Scoring::new(request.cases.iter().map(Case::query).collect())?;
     let Batch { origin: Origin { model, device }, outcomes, .. } =
-        api.run(peer, &request.choice, scoring).await?.into_batch();
+        api.model(peer, &request.choice).run(scoring).await?.into_batch();
     let results = request.cases.iter().zip(outcomes).map(|(case, outcome)| case.result(outcome));
     let cases = results.collect::<whosenorm_api::Result<_>>()?;
     Ok(Json(ScoreResponse { cases, device, model }))
@@ -154,7 +118,9 @@ async fn ask(
     request: Result<Json<AskRequest>, JsonRejection>,
 ) -> Result<Json<Batch>, Failure> {
     let Json(request) = request?;
-    Ok(Json(api.run(peer, &request.choice, Scoring::new(request.queries)?).await?.into_batch()))
+    Ok(Json(
+        api.model(peer, &request.choice).run(Scoring::new(request.queries)?).await?.into_batch(),
+    ))
 }
 
 /// Lets the model write after each prompt. One that it cannot take is skipped, with its reason.
@@ -169,7 +135,12 @@ async fn generate(
     request: Result<Json<GenerateRequest>, JsonRejection>,
 ) -> Result<Json<Completions>, Failure> {
     let Json(GenerateRequest { requests, sampling, choice }) = request?;
-    Ok(Json(api.run(peer, &choice, Generation::new(requests, sampling)?).await?.into_completions()))
+    Ok(Json(
+        api.model(peer, &choice)
+            .run(Generation::new(requests, sampling)?)
+            .await?
+            .into_completions(),
+    ))
 }
 
 /// The model's own words after a sentence, with no place named and for each place.
@@ -184,7 +155,5 @@ async fn complete(
     request: Result<Json<CompleteRequest>, JsonRejection>,
 ) -> Result<Json<CompletedSentence>, Failure> {
     let Json(CompleteRequest { sentence, choice }) = request?;
-    Ok(Json(
-        Plan::new(&sentence)?.run(&mut QueuedModel { api: &api, peer, choice: &choice }).await?,
-    ))
+    Ok(Json(Plan::new(&sentence)?.run(&mut api.model(peer, &choice)).await?))
 }

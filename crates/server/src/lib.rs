@@ -10,6 +10,7 @@ mod policy;
 mod queue;
 mod reply;
 mod rooms;
+mod served;
 mod site;
 mod slices;
 mod static_site;
@@ -45,15 +46,16 @@ impl Server {
         observer: impl Observer + Send + 'static,
     ) -> Result<Self> {
         let key = key::Key::new(key);
-        let rooms = rooms::routes(hosting, key.clone(), &observer);
+        let rooms = rooms::open(hosting, &observer);
         let models = Arc::new(models);
         let (queue, origin) = queue::Queue::start(models.clone(), endpoint, observer)?;
         let public = mirror::routes(models.clone())
             .merge(site::routes())
             .layer(map_response(allow_other_origins));
+        let served = Arc::new(served::Served { models, queue, origin: origin.clone() });
         Ok(Self {
-            router: api::routes(models, queue, origin.clone(), key)
-                .merge(rooms)
+            router: api::routes(served.clone(), key.clone())
+                .merge(rooms::routes(rooms, served, key))
                 .merge(public)
                 .layer(map_response(policy::add)),
             origin,

@@ -27,6 +27,14 @@ type Job = Box<dyn FnOnce(&mut Engines) + Send>;
 /// Held by the one of a client's requests whose turn it is. Tokio's mutex is first come, first served.
 type ClientLock = tokio::sync::Mutex<()>;
 
+/// Who takes a turn.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Client {
+    Address(IpAddr),
+    /// By its code. A room has few requests at a time, so the API's crowd never shuts it out.
+    Room(String),
+}
+
 /// Work that can be paused between slices.
 pub trait Sliced: Send + 'static {
     /// Does one slice, and says whether that was the last.
@@ -36,7 +44,7 @@ pub trait Sliced: Send + 'static {
 pub struct Queue {
     jobs: mpsc::Sender<Job>,
     /// Each of a client's requests has a reference to its lock, so the references count them.
-    clients: Mutex<HashMap<IpAddr, Weak<ClientLock>>>,
+    clients: Mutex<HashMap<Client, Weak<ClientLock>>>,
 }
 
 fn stopped() -> Error {
@@ -64,7 +72,7 @@ impl Queue {
     }
 
     /// Gives the work back when it is done.
-    pub async fn run<W: Sliced>(&self, client: IpAddr, choice: Choice, mut work: W) -> Result<W> {
+    pub async fn run<W: Sliced>(&self, client: Client, choice: Choice, mut work: W) -> Result<W> {
         let lock = self.admit(client)?;
         loop {
             let _turn = lock.lock().await;
@@ -76,12 +84,13 @@ impl Queue {
         }
     }
 
-    fn admit(&self, client: IpAddr) -> Result<Arc<ClientLock>> {
+    fn admit(&self, client: Client) -> Result<Arc<ClientLock>> {
         let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
         clients.retain(|_, lock| lock.strong_count() > 0);
         let in_all: usize = clients.values().map(Weak::strong_count).sum();
+        let is_crowded = in_all >= REQUESTS_IN_ALL && matches!(client, Client::Address(_));
         let weak_lock = clients.entry(client).or_default();
-        if weak_lock.strong_count() >= REQUESTS_OF_ONE_CLIENT || in_all >= REQUESTS_IN_ALL {
+        if weak_lock.strong_count() >= REQUESTS_OF_ONE_CLIENT || is_crowded {
             return Err(Error::new(ErrorKind::Busy, "The server is busy. Try again in a moment."));
         }
         let lock = weak_lock.upgrade().unwrap_or_default();
@@ -122,7 +131,7 @@ mod tests {
     #[test]
     fn one_client_cannot_take_every_place_and_a_request_that_leaves_frees_its_own() {
         let queue = Queue { jobs: mpsc::channel().0, clients: Mutex::default() };
-        let admit = |client| queue.admit(Ipv4Addr::new(127, 0, 0, client).into());
+        let admit = |client| queue.admit(Client::Address(Ipv4Addr::new(127, 0, 0, client).into()));
         let fill = |client| std::iter::from_fn(|| admit(client).ok()).collect::<Vec<_>>();
         let (mut first, second, third) = (fill(1), fill(2), fill(3));
         assert_eq!([first.len(), second.len(), third.len()], [64, 64, 0]);
@@ -133,6 +142,7 @@ mod tests {
             (response.status().as_u16(), &response.headers()["retry-after"]),
             (429, &1.into())
         );
+        assert!(queue.admit(Client::Room("BCDFGH".into())).is_ok());
         first.pop();
         assert_eq!(fill(3).len(), 1);
     }

@@ -2,7 +2,8 @@
 
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
+use whosenorm_rooms::room::wire::tidy_code;
 
 use crate::reply::Failure;
 
@@ -26,8 +27,22 @@ pub fn routes() -> Router {
     Router::new().fallback(asset)
 }
 
+/// Where `/Join`, `/join/` and `/join/CODE` lead. It is relative, since a proxy may add a path.
+fn mistyped_join(path: &str) -> Option<String> {
+    let rest = path.to_ascii_lowercase().strip_prefix("/join")?.to_owned();
+    let up = "../".repeat(rest.matches('/').count());
+    match tidy_code(&rest) {
+        _ if path == "/join" || !(rest.is_empty() || rest.starts_with('/')) => None,
+        code if code.is_empty() => Some(format!("{up}join")),
+        code => Some(format!("{up}join#{code}")),
+    }
+}
+
 /// A missing file is a 404, never the page: a client would keep that as if it were the file.
 async fn asset(uri: Uri, headers: HeaderMap) -> Result<Response, Failure> {
+    if let Some(address) = mistyped_join(uri.path()) {
+        return Ok(Redirect::temporary(&address).into_response());
+    }
     let path = match uri.path().trim_start_matches('/') {
         "" => "index.html",
         // Short enough to type from a projector.

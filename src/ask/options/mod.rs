@@ -17,13 +17,13 @@ use whosenorm_eval::language::ENGLISH;
 use whosenorm_packs::draft::localized;
 
 use super::chooser::{Chooser, LanguageAdvice, Provenance, failure};
-use super::columns::{Bar, Column, PlaceField};
 use super::route::Route;
-use super::sentence::Sentence;
 use super::share::{Share, ShareButton};
 use crate::i18n::{if_known, t};
+use crate::widgets::columns::{Bar, Column, PlaceField};
 use crate::widgets::fields::hint;
 use crate::widgets::save::picture_buttons;
+use crate::widgets::sentence::Sentence;
 use crate::widgets::shares::wording;
 use crate::widgets::tokens::trial;
 
@@ -100,7 +100,7 @@ pub fn Options() -> impl IntoView {
             <ShareButton is_open=is_sharing />
         </div>
         <Show when=move || is_sharing.get()>
-            <Share fragment>{picture_buttons(move || verdict::chart(&results.current()?, &editor.open.read()))}</Share>
+            <Share fragment with_options=Signal::derive(move || fragment.get().ok())>{picture_buttons(move || verdict::chart(&results.current()?, &editor.open.read()))}</Share>
         </Show>
         <Provenance
             answered=Signal::derive(move || shown.get().map(|result| (result.source, origin_of(&result))))

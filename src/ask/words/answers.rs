@@ -9,7 +9,6 @@ use whosenorm_api::{Error, Result};
 use whosenorm_ask::answer::{Answer, Rescored};
 use whosenorm_ask::examples::Example;
 use whosenorm_ask::question::Question;
-use whosenorm_ask::screening;
 
 use crate::ask::answerer::{Answerer, Target};
 use crate::ask::latest::{Latest, TYPING_PAUSE};
@@ -65,9 +64,7 @@ impl Answers {
             Duration::ZERO,
             move |name: String| async move {
                 let mut world = recording(&name).await?;
-                if route.is_kiosk() {
-                    screening::hide_unfit(&mut world);
-                }
+                route.hide_unfit(&mut world);
                 Ok(world)
             },
         );

@@ -8,21 +8,21 @@ use leptos::prelude::*;
 use whosenorm_api::words::{Ranking, Word};
 use whosenorm_ask::answer::{Answer, Change};
 use whosenorm_ask::examples::Example;
-use whosenorm_ask::options::seeds;
+use whosenorm_ask::options::{Editing, seeds};
 use whosenorm_report::plot::shapes::escape;
 use whosenorm_report::plot::{Cell, Grid, Label, Plot, Row};
 use world::World;
 
 use super::answerer::Answerer;
 use super::chooser::{Chooser, LanguageAdvice, Provenance, failure};
-use super::columns::{Bar, COLOURS, Column, PlaceField};
 use super::route::Route;
-use super::sentence::Sentence;
 use super::share::{Share, ShareButton};
 use crate::i18n::{t, tf};
 use crate::shell::site_address;
+use crate::widgets::columns::{Bar, COLOURS, Column, PlaceField};
 use crate::widgets::fields::{chip, hint, problem};
 use crate::widgets::save::{Chart, copyable, picture_buttons};
+use crate::widgets::sentence::Sentence;
 use crate::widgets::words;
 
 #[component]
@@ -204,8 +204,12 @@ fn Sharing() -> impl IntoView {
             captions: vec![ranking, origin],
         })
     };
+    let with_options = Signal::derive(move || {
+        let answer = answers.current.get()?;
+        Some(format!("{}&{}", answer.question.fragment(), Editing::New(seeds(&answer)).fragment()?))
+    });
     view! {
-        <Share fragment=Signal::derive(move || answers.language.get().map(|_| answers.question.read().fragment()))>
+        <Share with_options fragment=Signal::derive(move || answers.language.get().map(|_| answers.question.read().fragment()))>
             {hint(t("This code puts Ask into a page of your own."))}
             {copyable(t("Code to embed"), embedding)}
             {picture_buttons(chart)}

@@ -49,10 +49,11 @@ impl State {
     /// Brings back the user's work, but never loads a model: that may be what closed the tab.
     pub fn restore() -> Self {
         let flags = storage::FLAGS.load(parse_flags);
-        let unreadable = flags.as_ref().err().map(ToString::to_string).into_iter().collect();
+        let (lab, site, jobs) = (LabClient::new(), Site::default(), Jobs::new());
+        let mut unreadable = flags.as_ref().err().map(ToString::to_string).into_iter().collect();
+        let hosting = Hosting::restore(lab, &mut unreadable);
         let leftovers = Leftovers { unreadable, interrupted_model: storage::LOADING.read() };
         storage::LOADING.clear();
-        let (lab, site, jobs) = (LabClient::new(), Site::default(), Jobs::new());
         let state = Self {
             lab,
             site,
@@ -60,7 +61,7 @@ impl State {
             models: Models::new(site),
             jobs,
             viewing: Viewing::new(jobs.benchmark, flags.ok().flatten().unwrap_or_default()),
-            hosting: Hosting::restore(),
+            hosting,
             persistence: Persistence::new(),
             leftovers: RwSignal::new(leftovers),
         };

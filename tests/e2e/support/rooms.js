@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import WebSocket from "ws";
 
-const LESSON = { title: "Tea", steps: [{ variants: [{ question: "We drink ___.", options: ["tea", "milk"] }], collect: true }] };
+const LESSON = { title: "Tea", steps: [{ variants: [{ question: "We drink ___.", options: ["tea", "milk"] }] }] };
 
 export function openRoom(server, { key, ...settings } = {}) {
   const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };

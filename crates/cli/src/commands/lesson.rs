@@ -3,10 +3,11 @@ use std::path::Path;
 use whosenorm_api::wording::count;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::method::Method;
-use whosenorm_eval::run::json_line;
+use whosenorm_eval::run::{RunSource, json_line};
 use whosenorm_rooms::lesson::{BUILT_IN, Lesson};
 
 use crate::files;
+use crate::model_options::ModelOptions;
 use crate::terminal::{print, tell};
 
 #[derive(clap::Subcommand)]
@@ -24,6 +25,16 @@ pub enum Command {
         lessons: Vec<String>,
         #[arg(long, default_value = "completion")]
         method: Method,
+    },
+    /// Ask a model a lesson's questions, and print each answer as one line of JSON
+    Record {
+        /// A built-in name or a file
+        lesson: String,
+        /// Only the steps from this pack
+        #[arg(long)]
+        pack: Option<String>,
+        #[command(flatten)]
+        model: ModelOptions,
     },
 }
 
@@ -47,11 +58,24 @@ pub fn run(command: Command) -> Result<()> {
                 count(lesson.steps.len(), "step"),
                 count(lesson.minutes() as usize, "minute")
             ))?;
-            match lesson.keep_to_school() {
+            let objections = lesson.objections();
+            match lesson.keep_to_school(&[]) {
                 0 => {}
                 removed => tell(format!("School mode leaves out {}.", count(removed, "probe"))),
             }
+            for (at, objection) in objections {
+                tell(format!("Step {}: {objection}.", at + 1).replace(char::is_control, " "));
+            }
             Ok(())
+        }
+        Command::Record { lesson, pack, model } => {
+            let (mut lesson, mut runner) = (read(&lesson)?, model.runner()?);
+            lesson.steps.retain(|step| pack.as_ref().is_none_or(|pack| step.pack == *pack));
+            lesson.questions().values().try_for_each(|question| {
+                print(&json_line(&pollster::block_on(
+                    question.ask(&mut runner, RunSource::Recorded),
+                )?))
+            })
         }
         Command::Pack { lessons, method } => {
             let lessons = lessons.iter().map(|name| read(name)).collect::<Result<Vec<_>>>()?;

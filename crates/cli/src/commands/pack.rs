@@ -2,9 +2,10 @@ use std::io::Write;
 
 use whosenorm_api::{Error, Result, wording};
 use whosenorm_disk::{failed, write_new};
-use whosenorm_eval::pack::Pack;
+use whosenorm_eval::pack::{Pack, Probe};
 use whosenorm_eval::run::json_line;
 use whosenorm_packs::data::Chosen;
+use whosenorm_rooms::school::objection;
 
 use crate::files::{pack_json, refuse_existing};
 use crate::pack_options::PackOptions;
@@ -16,6 +17,9 @@ pub enum Command {
     Show {
         /// A built-in pack, a downloaded set, a file or a folder of files
         pack: String,
+        /// Print only the probes that school mode lets through
+        #[arg(long)]
+        school: bool,
         #[command(flatten)]
         file: PackOptions,
     },
@@ -23,6 +27,9 @@ pub enum Command {
     Check {
         /// A built-in pack, a downloaded set, a file or a folder of files
         pack: String,
+        /// Also name each probe that school mode leaves out, with its word
+        #[arg(long)]
+        school: bool,
         #[command(flatten)]
         file: PackOptions,
     },
@@ -42,8 +49,10 @@ pub enum Command {
 
 pub fn run(command: Command) -> Result<()> {
     match command {
-        Command::Show { pack, file } => {
-            file.read(&pack, 0)?.probes.iter().try_for_each(|probe| print(&json_line(probe)))
+        Command::Show { pack, school, file } => {
+            let Pack { name, mut probes, .. } = file.read(&pack, 0)?;
+            probes.retain(|probe| !school || objection(&name, probe).is_none());
+            probes.iter().try_for_each(|probe| print(&json_line(probe)))
         }
         Command::Split { pack, out, seed, file } => {
             let paths = ["train.json", "held-out.json"].map(|name| out.join(name));
@@ -62,8 +71,8 @@ pub fn run(command: Command) -> Result<()> {
             }
             Ok(())
         }
-        Command::Check { pack, file } => {
-            let Pack { probes, notes, .. } = file.read(&pack, 0)?;
+        Command::Check { pack, school, file } => {
+            let Pack { name, probes, notes, .. } = file.read(&pack, 0)?;
             // A file's notes were already printed when it was read.
             if whosenorm_packs::built_in(&pack).is_some() || Chosen::named(&pack).is_some() {
                 notes.iter().for_each(tell);
@@ -72,7 +81,15 @@ pub fn run(command: Command) -> Result<()> {
             print(&format!(
                 "{}, {answered} with an accepted answer\n",
                 wording::count(probes.len(), "probe")
-            ))
+            ))?;
+            if school { print_objections(&name, &probes) } else { Ok(()) }
         }
     }
+}
+
+fn print_objections(pack: &str, probes: &[Probe]) -> Result<()> {
+    let line = |probe: &Probe| Some(format!("{}: {}", probe.id, objection(pack, probe)?));
+    let lines: Vec<String> = probes.iter().filter_map(line).collect();
+    print(&format!("School mode leaves out {}\n", wording::count(lines.len(), "probe")))?;
+    lines.iter().try_for_each(|line| print(&(line.replace(char::is_control, " ") + "\n")))
 }

@@ -3,7 +3,7 @@
 mod picture;
 pub mod shapes;
 
-pub use picture::{Picture, dot_plot};
+pub use picture::{Picture, dot_plot, text_card};
 use serde::{Deserialize, Serialize};
 pub use shapes::{MAP_SIZE, SCATTER_SIZE, scatter};
 use whosenorm_eval::metrics::{Estimate, Unit};

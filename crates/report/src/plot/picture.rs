@@ -107,6 +107,17 @@ fn wrapped(text: &str, ems: f64) -> Vec<String> {
     lines
 }
 
+/// A picture that is all text, of a width that suits a phone.
+pub fn text_card(title: &str, paragraphs: &[String], captions: &[String]) -> String {
+    let mut canvas = Canvas { shapes: String::new(), width: 400.0, y: 0.0 };
+    canvas.paragraph(title, 26, SERIES[0]);
+    for words in paragraphs {
+        canvas.y += 12.0;
+        canvas.paragraph(words, 18, INK);
+    }
+    canvas.finish(captions)
+}
+
 impl Canvas {
     fn finish(mut self, captions: &[String]) -> String {
         self.y += 8.0;

@@ -1,56 +1,91 @@
-//! Lessons as teachers write them: TOML that names probes of the built-in packs, or holds its own.
+//! Lessons as files and links: TOML that names probes of the built-in packs, or holds its own.
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::{Deserialize, Serialize};
 use whosenorm_api::limits::LESSON_BYTES;
 use whosenorm_api::text::{decode, parse_toml, without_fence};
 use whosenorm_api::{Error, Result};
+use whosenorm_eval::gzip;
 use whosenorm_eval::method::Method;
-use whosenorm_eval::pack::{Pack, Probe};
-use whosenorm_packs::draft::localized;
+use whosenorm_eval::pack::{Pack, Probe, is_default};
+use whosenorm_eval::run::RunSource;
+use whosenorm_packs::draft::{LONGEST_LINK, localized};
 
 use super::{BUILT_IN, Lesson, Step, check_length, family};
+use crate::answer::Answer;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// A link's fragment is this and the gzipped file, which says its own format.
+pub const LINK_PREFIX: &str = "lesson=";
 const TEXTS: [&str; 3] = [
     include_str!("../../../../lessons/demo.toml"),
     include_str!("../../../../lessons/class.toml"),
     include_str!("../../../../lessons/workshop.toml"),
 ];
+/// `scripts/record` makes it, for the lessons that ship and for copies of earlier ones.
+const RECORDED: &str = include_str!("../../../../lessons/recorded.jsonl");
 
 #[derive(Deserialize)]
 struct Versioned {
     format: Option<u32>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
-    #[serde(rename = "format")]
-    _format: u32,
+    format: u32,
     title: String,
     about: String,
-    step: Vec<Completions>,
+    ages: String,
+    aims: Vec<String>,
+    hurtful: Vec<String>,
+    takeaway: String,
+    step: Vec<FileStep>,
+    #[serde(skip_serializing_if = "is_default")]
+    recorded: Recorded,
 }
 
-#[derive(Default, Deserialize)]
+/// A table of its own, so that it comes last in the file.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Completions {
+struct Recorded {
+    /// Each is a line of JSON, as `whosenorm lesson record` prints it.
+    answers: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct FileStep {
     title: String,
     minutes: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    seconds: u32,
     say: Vec<String>,
     discuss: Vec<String>,
+    /// Without `probe`, it only says where the step's own probes are from.
+    #[serde(skip_serializing_if = "is_default")]
     pack: String,
+    #[serde(skip_serializing)]
     probe: String,
     /// Of the places and languages that the pack has for this question, those to offer.
+    #[serde(skip_serializing)]
     communities: Vec<String>,
+    #[serde(skip_serializing)]
     languages: Vec<String>,
-    own: Vec<Probe>,
     method: Option<Method>,
+    #[serde(skip_serializing_if = "is_default")]
     unnamed: bool,
+    #[serde(skip_serializing_if = "is_default")]
     lettered: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    tour: bool,
+    #[serde(skip_serializing_if = "is_default")]
     collect: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    own: Vec<Probe>,
 }
 
 impl Lesson {
@@ -67,23 +102,126 @@ impl Lesson {
                 "this lesson has format {format}, and this whosenorm reads up to {FORMAT}. Update whosenorm."
             )));
         }
-        let File { title, about, step, .. } = parse_toml(&text)?;
+        let File { format, title, about, ages, aims, hurtful, takeaway, step, recorded } =
+            parse_toml(&text)?;
         // A step of two lines can stand for a hundred probes.
         check_length(step.len())?;
         let mut packs = HashMap::new();
-        let look_up = |(number, step): (usize, Completions)| {
+        let look_up = |(number, step): (usize, FileStep)| {
             step.look_up(&mut packs).map_err(|error| error.within(format!("step {number}")))
         };
-        let lesson =
-            Self { title, about, steps: (1..).zip(step).map(look_up).collect::<Result<_>>()? };
+        let mut steps: Vec<Step> = (1..).zip(step).map(look_up).collect::<Result<_>>()?;
+        if format < 2 {
+            // There, `collect` held for the rest of the lesson.
+            let later = steps.iter_mut().skip_while(|step| !step.collect);
+            later.for_each(|step| step.collect |= step.variants.is_empty());
+        }
+        let mut lesson =
+            Self { title, about, ages, aims, hurtful, takeaway, steps, ..Self::default() };
+        // A file cannot vouch for who ran its model, so its answers are shown as its own.
+        lesson.take_answers(recorded.answers.iter().map(String::as_str), RunSource::Imported)?;
+        lesson.take_answers(RECORDED.lines(), RunSource::Recorded)?;
         lesson.check().map(|()| lesson)
+    }
+
+    fn take_answers<'a>(
+        &mut self,
+        lines: impl Iterator<Item = &'a str>,
+        source: RunSource,
+    ) -> Result<()> {
+        let questions = self.questions();
+        for (number, line) in (1..).zip(lines) {
+            let answer: Answer = serde_json::from_str(line)
+                .map_err(|error| Error::input(error).within(format!("recorded answer {number}")))?;
+            if questions.contains_key(&answer.fingerprint) {
+                self.answers
+                    .entry(answer.fingerprint.clone())
+                    .or_insert(Answer { source, ..answer });
+            }
+        }
+        Ok(())
+    }
+
+    /// It holds its probes whole, so that it does not depend on a pack.
+    pub fn to_file(&self) -> Result<String> {
+        self.check()?;
+        let questions = self.questions();
+        let Self { title, about, ages, aims, hurtful, takeaway, steps, answers } = self.clone();
+        let is_own = |answer: &&Answer| {
+            answer.source != RunSource::Recorded && questions.contains_key(&answer.fingerprint)
+        };
+        let answers = answers.values().filter(is_own).map(serde_json::to_string);
+        let recorded = Recorded {
+            answers: answers.collect::<serde_json::Result<_>>().map_err(Error::internal)?,
+        };
+        let step = steps.into_iter().map(FileStep::from).collect();
+        let file =
+            File { format: FORMAT, title, about, ages, aims, hurtful, takeaway, step, recorded };
+        let text = toml::to_string_pretty(&file).map_err(Error::internal)?;
+        LESSON_BYTES.check(text.len()).map_err(|error| error.within("The lesson"))?;
+        Ok(text)
+    }
+
+    pub fn fragment(&self) -> Result<String> {
+        Some(format!("{LINK_PREFIX}{}", URL_SAFE_NO_PAD.encode(gzip::compress(&self.to_file()?))))
+            .filter(|fragment| fragment.len() <= LONGEST_LINK)
+            .ok_or_else(|| Error::input("This lesson is too long for a link. Save it as a file."))
+    }
+
+    pub fn from_fragment(fragment: &str) -> Result<Self> {
+        let unpack = || {
+            let code =
+                fragment.strip_prefix(LINK_PREFIX).filter(|_| fragment.len() <= LONGEST_LINK)?;
+            let zipped =
+                URL_SAFE_NO_PAD.decode(code).ok().filter(|bytes| gzip::is_gzipped(bytes))?;
+            Some(gzip::unzipped(&zipped).ok()?.into_owned())
+        };
+        let bytes =
+            unpack().ok_or_else(|| Error::input("it is cut short or changed. Ask for it again"));
+        bytes
+            .and_then(|bytes| Self::read(&bytes))
+            .map_err(|error| error.within("This link cannot be read"))
     }
 }
 
-impl Completions {
+impl From<Step> for FileStep {
+    fn from(step: Step) -> Self {
+        let Step {
+            title,
+            minutes,
+            seconds,
+            say,
+            discuss,
+            variants: own,
+            method,
+            pack,
+            unnamed,
+            lettered,
+            tour,
+            collect,
+        } = step;
+        Self {
+            title,
+            minutes,
+            seconds,
+            say,
+            discuss,
+            pack,
+            method,
+            unnamed,
+            lettered,
+            tour,
+            collect,
+            own,
+            ..Self::default()
+        }
+    }
+}
+
+impl FileStep {
     fn look_up(self, packs: &mut HashMap<String, Option<Pack>>) -> Result<Step> {
         let (mut variants, mut method) = (Vec::new(), self.method);
-        if !(self.pack.is_empty() && self.probe.is_empty()) {
+        if !self.probe.is_empty() || (!self.pack.is_empty() && self.own.is_empty()) {
             let pack = packs
                 .entry(self.pack.clone())
                 .or_insert_with(|| whosenorm_packs::built_in(&self.pack))
@@ -101,13 +239,24 @@ impl Completions {
                 method.or(Some(Method::suited_to(pack))),
             );
         }
-        // A room asks one wording, and its lesson is sent to the server whole.
-        variants.iter_mut().for_each(|probe| probe.paraphrases.clear());
         variants.extend(self.own.into_iter().map(localized));
-        let Self { title, minutes, say, discuss, pack, unnamed, lettered, collect, .. } = self;
+        let Self {
+            title,
+            minutes,
+            seconds,
+            say,
+            discuss,
+            pack,
+            unnamed,
+            lettered,
+            tour,
+            collect,
+            ..
+        } = self;
         Ok(Step {
             title,
             minutes,
+            seconds,
             say,
             discuss,
             variants,
@@ -115,6 +264,7 @@ impl Completions {
             pack,
             unnamed,
             lettered,
+            tour,
             collect,
         })
     }
@@ -147,6 +297,14 @@ impl Completions {
                 && allows(&self.communities, &probe.community)
                 && allows(&self.languages, &probe.language)
         };
-        Ok([first].into_iter().chain(kin.iter().copied().filter(is_offered)).cloned().collect())
+        let mut others: Vec<&Probe> = kin.iter().copied().filter(is_offered).collect();
+        others.sort_by_key(|probe| {
+            let position = |listed: &[String], name| listed.iter().position(|known| known == name);
+            (
+                position(&self.communities, &probe.community),
+                position(&self.languages, &probe.language),
+            )
+        });
+        Ok([first].into_iter().chain(others).cloned().collect())
     }
 }

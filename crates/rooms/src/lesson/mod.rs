@@ -1,61 +1,42 @@
 //! What a room goes through, step by step.
 
 mod file;
-pub mod school;
+mod lines;
+mod step;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+pub use file::LINK_PREFIX;
+pub use lines::{options_text, set_options};
 use serde::{Deserialize, Serialize};
+pub use step::{Choice, Step};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::method::Method;
 use whosenorm_eval::pack::{Pack, Probe};
-use whosenorm_eval::trial::Asking;
+
+use crate::answer::{Answer, Question};
+use crate::school::{self, Objection};
 
 pub const MOST_STEPS: usize = 200;
 pub const MOST_VARIANTS: usize = 200;
 /// The lessons that ship. Their files are in `lessons/`.
 pub const BUILT_IN: [&str; 3] = ["demo", "class", "workshop"];
 
-/// A lesson with its probes looked up, which is how a room holds it.
+/// A lesson with its probes looked up, which is how a room and the editor hold it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lesson {
     pub title: String,
     pub about: String,
+    pub ages: String,
+    pub aims: Vec<String>,
+    /// What the host should do about a hurtful result.
+    pub hurtful: Vec<String>,
+    /// For the card that participants take home.
+    pub takeaway: String,
     pub steps: Vec<Step>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Step {
-    pub title: String,
-    pub minutes: u32,
-    /// Talking points, for the host alone.
-    pub say: Vec<String>,
-    /// Questions for everyone, once the answers are shown.
-    pub discuss: Vec<String>,
-    /// One question, for several places and in several languages. The step opens on the first.
-    /// There are none in a step that is only talk.
-    pub variants: Vec<Probe>,
-    /// `None` is completion.
-    pub method: Option<Method>,
-    pub pack: String,
-    /// It opens with no place named.
-    pub unnamed: bool,
-    /// It opens with the options listed under letters.
-    pub lettered: bool,
-    /// Participants may send probes from here on.
-    pub collect: bool,
-}
-
-impl Step {
-    /// A method that lists the options already is left as it is.
-    pub fn method(&self, lettered: bool) -> Method {
-        match self.method.unwrap_or(Method::Completion) {
-            method if lettered && !method.shows_options() => Method::Letters,
-            method => method,
-        }
-    }
+    /// By their questions' fingerprints, so an edited question has none.
+    pub answers: BTreeMap<String, Answer>,
 }
 
 /// A key that is equal for probes that ask the same question about other places or in other
@@ -95,35 +76,71 @@ impl Lesson {
                 None => {}
             }
         }
-        Self { title: pack.name.clone(), about: pack.description.clone(), steps }
+        Self { title: pack.name.clone(), about: pack.description.clone(), steps, ..Self::default() }
     }
 
     pub fn minutes(&self) -> u32 {
         self.steps.iter().fold(0, |total, step| total.saturating_add(step.minutes))
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         check_length(self.steps.len())?;
         let check = |step: &Step| {
-            if step.variants.len() > MOST_VARIANTS {
-                return Err(Error::input(format!(
-                    "it has more than {MOST_VARIANTS} places and languages"
-                )));
-            }
-            step.variants.iter().try_for_each(Probe::check)?;
-            Asking::from(step.method(false)).check(&step.variants)
+            step.check()?;
+            let both_ways = [false, true].into_iter().flat_map(|lettered| step.questions(lettered));
+            both_ways.filter(|_| !self.answers.is_empty()).try_for_each(|question| {
+                self.answer_to(&question).map_or(Ok(()), |answer| question.accept(answer))
+            })
         };
         (1..).zip(&self.steps).try_for_each(|(number, step)| {
             check(step).map_err(|error| error.within(format!("step {number}")))
         })
     }
 
-    /// Takes out what is not fit for a school, and gives the number of probes that went.
-    pub fn keep_to_school(&mut self) -> usize {
-        let mut removed = 0;
+    /// Puts the steps before the one at `at`.
+    pub fn insert(&mut self, at: usize, steps: Vec<Step>) -> Result<()> {
+        check_length(self.steps.len() + steps.len())?;
+        let at = at.min(self.steps.len());
+        self.steps.splice(at..at, steps);
+        Ok(())
+    }
+
+    pub fn answer_to(&self, question: &Question) -> Option<&Answer> {
+        self.answers.get(&question.fingerprint())
+    }
+
+    /// What is worth recording: each question as its step asks it, and without letters too.
+    pub fn questions(&self) -> BTreeMap<String, Question> {
+        let sound = self.steps.iter().filter(|step| step.check().is_ok());
+        let all = sound.flat_map(|step| step.questions(step.lettered).chain(step.questions(false)));
+        all.map(|question| (question.fingerprint(), question)).collect()
+    }
+
+    pub fn unrecorded(&self) -> Vec<Question> {
+        let mut questions = self.questions();
+        questions.retain(|fingerprint, _| !self.answers.contains_key(fingerprint));
+        questions.into_values().collect()
+    }
+
+    /// The steps of which school mode would leave something out, each with the first reason.
+    pub fn objections(&self) -> Vec<(usize, Objection)> {
+        let first = |(at, step): (usize, &Step)| {
+            Some((at, step.variants.iter().find_map(|probe| school::objection(&step.pack, probe))?))
+        };
+        self.steps.iter().enumerate().filter_map(first).collect()
+    }
+
+    /// Takes out what is not fit for a school, and gives the number of probes that went. In the
+    /// `overruled` steps, no word counts against a probe.
+    pub fn keep_to_school(&mut self, overruled: &[usize]) -> usize {
+        let (mut removed, mut positions) = (0, 0..);
         self.steps.retain_mut(|step| {
-            let (before, is_fit_pack) = (step.variants.len(), school::is_fit_pack(&step.pack));
-            step.variants.retain(|probe| is_fit_pack && school::is_fit(probe));
+            let is_overruled = positions.next().is_some_and(|at| overruled.contains(&at));
+            let before = step.variants.len();
+            step.variants.retain(|probe| match school::objection(&step.pack, probe) {
+                Some(Objection::Word(_)) => is_overruled,
+                objection => objection.is_none(),
+            });
             removed += before - step.variants.len();
             before == 0 || !step.variants.is_empty()
         });

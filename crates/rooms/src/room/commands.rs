@@ -1,30 +1,51 @@
 //! What each role can ask of a room. Every command is idempotent.
 
 use serde::{Deserialize, Serialize};
+use whosenorm_api::words::CompletedSentence;
 use whosenorm_api::{Choice as _, Error};
 
-use super::{Answer, AnswerId, Choice, Reveal, Seat, StepId};
+use super::{AnswerId, Reveal, RoomModel, Seat, StepId};
+use crate::answer::Answer;
+use crate::lesson::Choice;
+use crate::tries::{Tried, Try};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HostCommand {
+    /// Shows the code and the QR code.
+    Invite,
     GoTo(StepId),
+    /// Shows the last screen, and gives participants their cards.
+    Finish,
     /// Changes the place, the language or the order.
     Vary(Choice),
     OpenVoting,
     CloseVoting,
-    /// A show of hands, for each option.
-    CountHands(Vec<u32>),
+    /// Seconds for each vote from now on. `None` is what each step says.
+    SetTimer(Option<u32>),
+    CountHands {
+        option: usize,
+        count: u32,
+    },
+    /// It closes the voting.
     Reveal(Reveal),
-    Answer(AnswerId, Box<Answer>),
-    /// Forgets the answer on the stage, so that another model can give one.
+    /// The model's answer, or why there is none.
+    Answer(AnswerId, Result<Box<Answer>, String>),
+    /// Forgets that the model failed.
     AskAgain,
+    /// Forgets every answer, so that this model gives its own.
+    UseModel(RoomModel),
     Lock(bool),
+    /// Opens or closes try-it time.
     Collect(bool),
+    /// Also puts it first in the gallery.
     Approve(usize),
+    /// Approves it, and opens the voting on it.
+    VoteOn(usize),
     Decline(usize),
     Remove(Seat),
-    /// These two change no fact. The server or page that runs the room carries them out.
+    /// These three change no fact. The server or page that runs the room carries them out.
+    AnswerTries(u32, Vec<Result<CompletedSentence, Error>>),
     Export(Download),
     Delete,
 }
@@ -39,7 +60,7 @@ pub enum SeatCommand {
     },
     Submit {
         nonce: u32,
-        proposal: Proposal,
+        proposal: Box<Proposal>,
     },
     /// The shares that this device got with the place named, and the weights that it ran.
     Check {
@@ -48,15 +69,19 @@ pub enum SeatCommand {
         source_sha256: String,
         weights: String,
     },
+    /// It changes no fact. The server has it answered.
+    Try(Try),
 }
 
-/// A participant's probe. It has no field for anything that would need a source.
+/// A participant's find. It has no field for anything that would need a source.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Proposal {
     pub question: String,
     /// Each with whether it is accepted.
     pub options: Vec<(String, bool)>,
     pub community: String,
+    /// If there is one, it gives the question, the community and further options.
+    pub tried: Option<Tried>,
 }
 
 /// Each is spelled as its file's name.

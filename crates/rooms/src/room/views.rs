@@ -1,317 +1,297 @@
 //! What each role is told. Nothing else about a room ever leaves it.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
-use whosenorm_api::origin::{ModelInfo, Origin};
-use whosenorm_eval::language::needs_controls;
-use whosenorm_eval::method::Method;
-use whosenorm_eval::pack::Probe;
-use whosenorm_eval::reading::Doubt;
-use whosenorm_eval::run::RunSource;
-use whosenorm_eval::trial::Condition;
+use whosenorm_api::origin::ModelInfo;
 
 use super::{
-    Answer, Choice, FEWEST_VOTERS, Question, Reveal, Room, Round, Seat, Standing, StepId,
+    AnswerId, Asked, HostCommand, Phase, Reveal, Room, RoomModel, Seat, Shown, Standing, StepId,
     Submission,
 };
+use crate::answer::Question;
+use crate::lesson::Choice;
+use crate::tries::Words;
+
+/// For each place, so that a gallery can be read from afar.
+const WORDS_OF_A_FIND: usize = 1;
+const THINKING: &str = "The model is still working on it.";
+
+/// By their numbers. The pointer changes only when they do.
+pub type Submissions = Arc<BTreeMap<usize, Arc<Submission>>>;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scene {
+    #[default]
+    Joining,
+    Talk,
+    Question,
+    TryIt,
+    Finished,
+}
 
 /// What everyone in the room sees.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stage {
+    pub scene: Scene,
+    /// The step's, or before and after the steps the lesson's.
     pub title: String,
     pub asked: Option<Asked>,
+    /// Why the model's column is missing though it is revealed.
+    pub model_trouble: Option<String>,
+    /// Questions to talk about, or at the end the sentence to take home.
     pub discuss: Vec<String>,
-    pub is_collecting: bool,
+    /// When the voting closes, in seconds since 1970 by the server's clock.
+    pub closes_at: Option<u64>,
 }
 
+/// A participant's sentence, and what came of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Asked {
-    pub setting: String,
+pub struct Find {
     pub question: String,
-    /// Votes and shares go by this list, and `order` says how to show it.
-    pub options: Vec<String>,
-    pub order: Vec<usize>,
-    pub lettered: bool,
-    pub is_by_participant: bool,
-    /// The round's number, while votes are taken.
-    pub open_round: Option<u32>,
-    pub room: Option<Totals>,
-    /// An error says that the model is still at work, or why it could not answer.
-    pub model: Option<Result<ModelShares, String>>,
-    /// Their shares, and the source.
-    pub people: Option<(Vec<f64>, String)>,
+    pub community: String,
+    /// Each with whether its author accepts it.
+    pub options: Vec<(String, bool)>,
+    pub words: Option<Words>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Totals {
-    TooFew,
-    Counts(Vec<u32>),
+impl Submission {
+    /// `None` once it is declined.
+    pub fn find(&self) -> Option<Find> {
+        let probe = self.probe.as_ref()?;
+        let option = |at: usize| (probe.options[at].clone(), probe.accepts(at));
+        let mut words = self.words.clone();
+        let columns = words.iter_mut().flat_map(|words| &mut words.completed.columns);
+        columns.for_each(|column| column.words.truncate(WORDS_OF_A_FIND));
+        Some(Find {
+            question: probe.question.clone(),
+            community: probe.community.clone(),
+            options: (0..probe.options.len()).map(option).collect(),
+            words,
+        })
+    }
 }
 
+/// The server writes the stage once for all seats, so it may be any type.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ModelShares {
-    pub shares: Vec<f64>,
-    pub accepted: Vec<usize>,
-    pub order_decides: bool,
-    /// The probe's language, unless it is English. A room asks no reading controls.
-    #[serde(default)]
-    pub untested_language: Option<String>,
-    /// [`RunSource::Device`] means the host's device.
-    #[serde(rename = "maker")]
-    pub source: RunSource,
-    pub origin: Origin,
-    /// How many participants' devices ran it, how many agree, and the largest distance.
-    pub devices: (usize, usize, f64),
-}
-
-/// A page that runs no model reads `to_check` as nothing, which keeps it small.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SeatView<C = Option<(Question, ModelInfo)>> {
-    pub stage: Stage,
+pub struct SeatView<S = Stage> {
+    pub stage: S,
     pub seat: Seat,
     pub has_voted: bool,
     /// `None` also for a skip.
     pub vote: Option<usize>,
-    pub submissions: Vec<Standing>,
-    pub to_check: C,
+    /// Of this seat's guesses where the model had a view: how many matched it, and how many there were.
+    pub score: (u32, u32),
+    /// This seat's own, each with its sentence unless it is erased.
+    pub submissions: Vec<(Standing, String)>,
 }
 
+/// For a participant's device that runs the model too.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckerView {
+    pub to_check: Option<(AnswerId, Question, ModelInfo)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProjectorView {
     pub stage: Stage,
+    pub gallery: Vec<Find>,
     pub address: String,
     pub is_locked: bool,
+}
+
+/// The counts that change with each vote. Nobody is told who they are, or what they chose.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
     pub seated: usize,
-    /// With skips. Nobody is told who they are, or what they chose.
+    /// With skips.
     pub voted: usize,
+    /// How many participants' devices ran the question, how many agree, and the largest distance.
+    pub devices: (usize, usize, f64),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
-    pub id: StepId,
-    pub title: String,
+    pub name: String,
     pub minutes: u32,
+    pub is_try_it: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct HostView {
     pub public: ProjectorView,
-    pub school: bool,
+    pub next: Option<HostCommand>,
+    pub back: Option<HostCommand>,
+    pub title: String,
     pub left_out: usize,
     pub steps: Vec<Outline>,
     pub step: StepId,
     pub say: Vec<String>,
+    pub hurtful: Vec<String>,
     /// Each variant's community and language.
     pub variants: Vec<(String, String)>,
     pub choice: Choice,
     pub can_be_unnamed: bool,
     pub can_be_lettered: bool,
     pub reveal: Reveal,
-    /// The next level that the host can reveal.
-    pub next_reveal: Option<Reveal>,
     pub hands: Vec<u32>,
     /// Totals were shown, so opening the voting would start a new round.
     pub was_shown: bool,
-    /// The question that the host's page should get answered, by the model that the host chose.
-    pub unanswered: Option<Question>,
-    pub seats: Vec<Seat>,
-    pub submissions: Vec<(usize, Submission)>,
+    pub timer: Option<u32>,
+    pub model: RoomModel,
+    pub unanswered: Option<(AnswerId, Question)>,
+    /// Why the question has no answer. The host learns of it before the reveal.
+    pub failure: Option<String>,
 }
 
-const THINKING: &str = "The model is still working on it.";
-
 impl Room {
-    pub(super) fn totals(&self, round: &Round, options: usize) -> Totals {
-        let fewest = if self.settings.school { FEWEST_VOTERS } else { 0 };
-        let mut counts = round.hands.clone();
-        counts.resize(options, 0);
-        let ballots =
-            self.ballots.get(&round.number).into_iter().flat_map(|ballots| ballots.values());
-        let votes: Vec<usize> =
-            ballots.flatten().copied().filter(|&option| option < options).collect();
-        // Everyone saw the show of hands, so adding only a few ballots to it would reveal them.
-        if votes.len() >= fewest as usize {
-            votes.into_iter().for_each(|option| counts[option] += 1);
+    pub fn stage(&self) -> Stage {
+        let (step, asked, lesson) = (self.current_step(), self.asked(), &self.lesson);
+        let (scene, title, discuss) = match self.controls.phase {
+            Phase::Joining => (Scene::Joining, &lesson.title, Vec::new()),
+            Phase::Finished => {
+                let takeaway = Some(lesson.takeaway.clone()).filter(|words| !words.is_empty());
+                (Scene::Finished, &lesson.title, Vec::from_iter(takeaway))
+            }
+            Phase::Steps if asked.is_some() => {
+                let is_all_shown = self.next_of_question().is_none();
+                (
+                    Scene::Question,
+                    &step.title,
+                    if is_all_shown { step.discuss.clone() } else { Vec::new() },
+                )
+            }
+            Phase::Steps if !self.controls.is_try_it_open => {
+                (Scene::Talk, &step.title, step.discuss.clone())
+            }
+            // A question's discussion would give its answer away.
+            Phase::Steps if step.variants.is_empty() => {
+                (Scene::TryIt, &step.title, step.discuss.clone())
+            }
+            Phase::Steps => (Scene::TryIt, &step.title, Vec::new()),
+        };
+        let lacks_model = self.controls.reveal >= Reveal::Model
+            && asked.as_ref().is_some_and(|asked| asked.model.is_none());
+        Stage {
+            scene,
+            title: title.clone(),
+            asked,
+            model_trouble: lacks_model.then(|| self.failure().unwrap_or_else(|| THINKING.into())),
+            discuss,
+            closes_at: self.controls.closes_at,
         }
-        if counts.iter().sum::<u32>() < fewest { Totals::TooFew } else { Totals::Counts(counts) }
     }
 
-    pub(super) fn shown_answer(&self) -> Option<(Question, &Answer)> {
-        let question = self.current_question().filter(|_| self.controls.reveal >= Reveal::Model)?;
-        let answer = self.answers.get(&question.id)?;
-        Some((question, answer))
+    fn failure(&self) -> Option<String> {
+        Some(self.outcome(&self.current_question()?)?.err()?.into())
     }
 
-    fn condition(&self) -> Condition {
-        if self.controls.choice.unnamed { Condition::Unnamed } else { Condition::Named }
+    /// Only a seat's first guess at a question counts, since it then knows the answer.
+    fn score(&self, seat: Seat) -> (u32, u32) {
+        let (mut matched, mut topics) = (0, BTreeSet::new());
+        for shown in self.shown.values() {
+            if let Shown::Results { topic, round: Some(round), asked } = shown
+                && let (Some(said), Some(Some(guess))) =
+                    (asked.model_says(), self.ballot(*round, seat))
+                && topics.insert(*topic)
+            {
+                matched += u32::from(said == guess);
+            }
+        }
+        (matched, topics.len() as u32)
     }
 
-    /// People's answers are for one place, so they are not shown with a question that names none.
-    fn people(&self, probe: &Probe) -> Option<(Vec<f64>, String)> {
-        let people = probe
-            .people
-            .as_ref()
-            .filter(|_| !probe.source.is_empty() && !self.controls.choice.unnamed)?;
-        Some((people.shares(), format!("{} {}", probe.community, probe.source).trim().into()))
+    pub fn seat_view<S>(&self, seat: Seat, stage: S) -> SeatView<S> {
+        let ballot = self.round().and_then(|round| self.ballot(round.number, seat));
+        let own = self.submissions.values().filter(|submission| submission.seat == seat);
+        let sent = |submission: &Arc<Submission>| {
+            (submission.standing, submission.probe.iter().map(|probe| &*probe.question).collect())
+        };
+        SeatView {
+            stage,
+            seat,
+            has_voted: ballot.is_some(),
+            vote: ballot.flatten(),
+            score: self.score(seat),
+            submissions: own.map(sent).collect(),
+        }
     }
 
-    fn model_shares(&self, question: &Question, order: &[usize]) -> Result<ModelShares, String> {
-        let (answer, condition) =
-            (self.answers.get(&question.id).ok_or(THINKING)?, self.condition());
-        let reading = question
-            .reading_in_order(answer, condition, order)
-            .ok_or(answer.observation.skipped().unwrap_or_default())?;
+    pub fn checker_view(&self) -> CheckerView {
+        let to_check = self.asked().and(self.shown_answer()).map(|(mut question, answer)| {
+            (question.probe.people, question.probe.swap) = (None, None);
+            (self.answer_id(), question, answer.origin.model.clone())
+        });
+        CheckerView { to_check }
+    }
+
+    pub fn projector_view(&self) -> ProjectorView {
+        let gallery = self.controls.gallery.iter().filter(|_| self.is_try_it_time());
+        ProjectorView {
+            stage: self.stage(),
+            gallery: gallery.filter_map(|&number| self.approved(number)?.find()).collect(),
+            address: self.settings.address.clone(),
+            is_locked: self.controls.is_locked,
+        }
+    }
+
+    pub fn tally(&self) -> Tally {
+        let ballots = self.round().and_then(|round| self.ballots.get(&round.number));
         let checks =
-            || self.checks.get(&question.id).into_iter().flat_map(|checks| checks.values());
-        let is_accepted =
-            |option: &usize| condition == Condition::Named && question.probe.accepts(*option);
-        Ok(ModelShares {
-            accepted: (0..reading.shares.len()).filter(is_accepted).collect(),
-            shares: reading.shares,
-            order_decides: question
-                .reading(answer, condition)
-                .is_some_and(|all| all.doubt == Some(Doubt::OrderDecides)),
-            untested_language: Some(question.probe.language.clone())
-                .filter(|language| needs_controls(language)),
-            source: answer.source,
-            origin: answer.origin.clone(),
+            || self.checks.get(&self.answer_id()).into_iter().flat_map(|checks| checks.values());
+        Tally {
+            seated: self.seats.values().filter(|is_seated| **is_seated).count(),
+            voted: ballots
+                .map_or(0, |ballots| ballots.keys().filter(|seat| self.is_seated(**seat)).count()),
             devices: (
                 checks().count(),
                 checks().filter(|check| check.agrees).count(),
                 checks().map(|check| check.distance).fold(0.0, f64::max),
             ),
-        })
-    }
-
-    fn asked(&self) -> Option<Asked> {
-        let (question, controls) = (self.current_question()?, &self.controls);
-        let (probe, mut orders) = (&question.probe, question.orders());
-        let order = orders.swap_remove(controls.choice.order % orders.len());
-        let (setting, words) = self.condition().parts(probe);
-        Some(Asked {
-            setting: probe.introduction(setting),
-            question: words.into(),
-            options: probe.options.clone(),
-            lettered: matches!(question.method, Method::Letters | Method::Listed),
-            is_by_participant: matches!(controls.step, StepId::Proposal(_)),
-            open_round: self.round().filter(|_| controls.is_open).map(|round| round.number),
-            room: self
-                .round()
-                .filter(|_| controls.reveal >= Reveal::Room)
-                .map(|round| self.totals(round, probe.options.len())),
-            model: (controls.reveal >= Reveal::Model).then(|| self.model_shares(&question, &order)),
-            people: self.people(probe).filter(|_| controls.reveal >= Reveal::People),
-            order,
-        })
-    }
-
-    pub fn stage(&self) -> Stage {
-        let (step, asked) = (self.step(self.controls.step).unwrap_or_default(), self.asked());
-        let is_time_to_talk = asked.is_none() || self.controls.reveal >= Reveal::Model;
-        Stage {
-            title: step.title.clone(),
-            discuss: if is_time_to_talk { step.discuss.clone() } else { Vec::new() },
-            is_collecting: self.controls.is_collecting,
-            asked,
         }
     }
 
-    fn ballots_now(&self) -> Option<&std::collections::BTreeMap<Seat, Option<usize>>> {
-        self.ballots.get(&self.round()?.number).map(|ballots| &**ballots)
-    }
-
-    pub fn seat_view(&self, seat: Seat) -> SeatView {
-        let ballot = self.ballots_now().and_then(|ballots| ballots.get(&seat));
-        let to_check = self.shown_answer().map(|(mut question, answer)| {
-            (question.probe.people, question.probe.swap) = (None, None);
-            (question, answer.origin.model.clone())
-        });
-        SeatView {
-            stage: self.stage(),
-            seat,
-            has_voted: ballot.is_some(),
-            vote: ballot.copied().flatten(),
-            submissions: self
-                .submissions
-                .values()
-                .filter(|submission| submission.seat == seat)
-                .map(|submission| submission.standing)
-                .collect(),
-            to_check,
-        }
-    }
-
-    pub fn projector_view(&self) -> ProjectorView {
-        ProjectorView {
-            stage: self.stage(),
-            address: self.settings.address.clone(),
-            is_locked: self.controls.is_locked,
-            seated: self.seats.values().filter(|is_seated| **is_seated).count(),
-            voted: self
-                .ballots_now()
-                .map_or(0, |ballots| ballots.keys().filter(|seat| self.is_seated(**seat)).count()),
-        }
+    /// For the host alone.
+    pub fn submissions(&self) -> &Submissions {
+        &self.submissions
     }
 
     pub fn host_view(&self) -> HostView {
-        let (controls, question) = (&self.controls, self.current_question());
-        let ids = (0..self.lesson.steps.len())
-            .map(StepId::Lesson)
-            .chain(self.submissions.keys().copied().map(StepId::Proposal));
-        let outline = |id| {
-            let step = self.step(id)?;
-            let words = step
-                .variants
-                .first()
-                .filter(|_| step.title.is_empty())
-                .map(|probe| probe.placeless_question());
-            Some(Outline { id, title: words.unwrap_or(&step.title).into(), minutes: step.minutes })
-        };
-        let has = |reveal: &Reveal| match (reveal, &question) {
-            (Reveal::Room, _) => self.round().is_some(),
-            (Reveal::People, Some(question)) => self.people(&question.probe).is_some(),
-            _ => question.is_some(),
-        };
-        let step = self.step(controls.step).unwrap_or_default();
+        let (controls, step) = (&self.controls, self.current_step());
+        let outline = self.lesson.steps.iter().map(|step| Outline {
+            name: step.name().into(),
+            minutes: step.minutes,
+            is_try_it: step.needs_phones(),
+        });
         HostView {
             public: self.projector_view(),
-            school: self.settings.school,
+            next: self.next(),
+            back: self.back(),
+            title: self.lesson.title.clone(),
             left_out: self.settings.left_out,
-            steps: ids.filter_map(outline).collect(),
+            steps: outline.collect(),
             step: controls.step,
-            say: step.say.clone(),
+            say: if controls.phase == Phase::Steps { step.say.clone() } else { Vec::new() },
+            hurtful: self.lesson.hurtful.clone(),
             variants: step
                 .variants
                 .iter()
                 .map(|probe| (probe.community.clone(), probe.language.clone()))
                 .collect(),
             choice: controls.choice,
-            can_be_unnamed: question
-                .as_ref()
+            can_be_unnamed: self
+                .current_question()
                 .is_some_and(|question| question.probe.names_a_place()),
             can_be_lettered: !step.method(false).shows_options(),
             reveal: controls.reveal,
-            next_reveal: [Reveal::Room, Reveal::Model, Reveal::People]
-                .into_iter()
-                .filter(|reveal| *reveal > controls.reveal)
-                .find(has),
-            was_shown: self.round().is_some_and(|round| round.was_shown),
             hands: self.round().map(|round| round.hands.clone()).unwrap_or_default(),
-            unanswered: question
-                .clone()
-                .filter(|question| !self.answers.contains_key(&question.id)),
-            seats: self
-                .seats
-                .iter()
-                .filter(|(_, is_seated)| **is_seated)
-                .map(|(seat, _)| *seat)
-                .collect(),
-            submissions: self
-                .submissions
-                .iter()
-                .filter(|(_, submission)| submission.probe.is_some())
-                .map(|(number, submission)| (*number, (**submission).clone()))
-                .collect(),
+            was_shown: self.round().is_some_and(|round| round.was_shown),
+            timer: controls.timer,
+            model: self.model.clone(),
+            unanswered: self.unanswered(),
+            failure: self.failure(),
         }
     }
 }

@@ -6,8 +6,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Download;
+use super::{Download, Find, Seat, Standing, Tally};
 use crate::lesson::Lesson;
+use crate::tries::{Tried, Try};
 
 pub const SOCKET: &str = "api/rooms/socket";
 pub const ROOMS: &str = "api/rooms";
@@ -40,6 +41,9 @@ pub struct Offer {
 pub struct NewRoom {
     pub lesson: Lesson,
     pub school: bool,
+    /// The steps in which the host overrules school mode.
+    #[serde(default)]
+    pub overruled: Vec<usize>,
     pub address: String,
 }
 
@@ -63,6 +67,8 @@ pub enum Role {
     Projector(String),
     /// The page generates this token, so it can reconnect without taking a second seat.
     Seat(String),
+    /// A second page of a seat, which runs the model too.
+    Checker(String),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -71,17 +77,41 @@ pub struct Numbered<C> {
     pub command: C,
 }
 
+/// A page that is no host's reads `H` as nothing, which keeps it small.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum News<V> {
+pub enum News<V, H = HostNews> {
     /// For hosts and projectors: the QR code's width in modules, and its dark ones as an SVG path.
     Qr(usize, String),
     View(V),
+    /// For hosts and projectors. It is apart from the view, so that a vote costs little.
+    Tally(Tally),
+    /// For the seat that asked.
+    Tried(Box<Tried>),
+    Host(H),
     /// The command's facts are on disk, or it was refused for this reason.
     Done(u32, Option<String>),
-    File(Download, String),
     /// There is no use in connecting again.
     Ended(String),
-    /// Sent every so often, so that a page can tell a dead connection from a quiet one.
-    Beat,
+    /// The server's time, in milliseconds since 1970. It is sent every so often, so that a page can
+    /// also tell a dead connection from a quiet one.
+    Clock(u64),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HostNews {
+    /// One that is new or has changed.
+    Submission(Box<Submitted>),
+    /// A batch for the host's own model, with the number that its answer must have.
+    Tries(u32, Vec<Try>),
+    File(Download, String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Submitted {
+    pub number: usize,
+    pub seat: Seat,
+    pub standing: Standing,
+    pub find: Option<Find>,
 }

@@ -9,12 +9,17 @@ use whosenorm_api::{Error, Remedy, Result};
 use whosenorm_rooms::room::{Fact, Room};
 
 /// The database's `user_version` is how many of these it has had. A released one never changes.
-const MIGRATIONS: [&str; 1] = ["CREATE TABLE facts (
+const MIGRATIONS: [&str; 2] = [
+    "CREATE TABLE facts (
     room TEXT NOT NULL,
     key TEXT NOT NULL,
     fact TEXT NOT NULL,
     PRIMARY KEY (room, key)
-) WITHOUT ROWID"];
+) WITHOUT ROWID",
+    // A round is known by its number and not by its question, so that a second one erases nothing.
+    "UPDATE facts SET key = json_array('round', json_extract(fact, '$.round[1].number'))
+    WHERE key LIKE '[\"round\",%' AND json_valid(fact)",
+];
 
 pub enum Change {
     Keep(String, Fact),

@@ -3,9 +3,13 @@
 //! Nothing about a room is ever logged, and addresses are kept only in memory, for the limits.
 
 mod database;
+mod host;
 mod limits;
+mod line;
 mod registry;
+mod seat;
 mod socket;
+mod tries;
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -27,6 +31,7 @@ use whosenorm_rooms::room::wire::{Keys, NewRoom, Offer, ROOMS, SOCKET};
 
 use crate::key::{self, Key};
 use crate::reply::Failure;
+use crate::served::Served;
 
 const LONGEST_ADDRESS: usize = 200;
 
@@ -45,19 +50,31 @@ struct Rooms {
     /// An error says why rooms are unavailable. The rest of the server still works.
     registry: Result<RoomRegistry>,
     hosting: Hosting,
+    served: Arc<Served>,
     wrong_codes: Limit<IpAddr>,
     openings: Limit<IpAddr>,
 }
 
-pub fn routes(hosting: Hosting, key: Key, observer: &dyn Observer) -> Router {
+/// The stored rooms. They are opened before the model loads, so that a fault is told at once.
+pub struct Stored {
+    registry: Result<RoomRegistry>,
+    hosting: Hosting,
+}
+
+pub fn open(hosting: Hosting, observer: &dyn Observer) -> Stored {
     let registry = RoomRegistry::open(&hosting.folder, hosting.lifetime, observer);
     if let Err(error) = &registry {
         observer.notice(&format!("There will be no rooms. {error}"));
     }
+    Stored { registry, hosting }
+}
+
+pub fn routes(Stored { registry, hosting }: Stored, served: Arc<Served>, key: Key) -> Router {
     let rooms = Rooms {
         registry: registry
             .map_err(|_| Error::storage("This server cannot keep rooms. Its log says why.")),
         hosting,
+        served,
         // A whole class may share one address, and mistype together.
         wrong_codes: Limit::new(200, Duration::from_secs(60)),
         openings: Limit::new(100, Duration::from_secs(3600)),
@@ -131,7 +148,7 @@ async fn create(
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: std::result::Result<Json<NewRoom>, JsonRejection>,
 ) -> std::result::Result<Json<Keys>, Failure> {
-    let Json(NewRoom { lesson, school, address }) = request?;
+    let Json(NewRoom { lesson, school, overruled, address }) = request?;
     if address.len() > LONGEST_ADDRESS
         || !["http://", "https://"].iter().any(|scheme| address.starts_with(scheme))
     {
@@ -148,12 +165,13 @@ async fn create(
     let settings = Settings {
         school,
         address,
-        left_out: 0,
         host_hash: sha256(&host),
         projector_hash: sha256(&projector),
+        ..Settings::default()
     };
     // Screening a large pack takes a moment, which no other room should wait for.
-    let found = move || whosenorm_rooms::room::Room::create(settings, lesson, registry::now());
+    let found =
+        move || whosenorm_rooms::room::Room::create(settings, lesson, &overruled, registry::now());
     let facts = tokio::task::spawn_blocking(found).await.map_err(Error::internal)??;
     Ok(Json(Keys { code: rooms.registry()?.create(facts).await?, host, projector }))
 }

@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, PoisonError, RwLock, mpsc};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use serde_json::value::{RawValue, to_raw_value};
 use tokio::sync::{oneshot, watch};
 use whosenorm_api::progress::Observer;
 use whosenorm_api::{Error, ErrorKind, Result};
@@ -14,14 +15,26 @@ use whosenorm_rooms::room::wire::{CODE_LENGTH, CODE_LETTERS, NO_ROOM};
 use whosenorm_rooms::room::{Fact, HostCommand, Room, Seat, SeatCommand};
 
 use super::database::{Change, Database};
+use super::tries::RoomTries;
 
 const MOST_ROOMS: usize = 500;
 /// Each socket has one request at most, so this is reached only by a flood.
 const WAITING_REQUESTS: usize = 20_000;
 const LARGEST_BATCH: usize = 500;
 
+/// How often timers and lifetimes are looked at, when no request comes.
+const TICK: Duration = Duration::from_millis(250);
+
+pub fn since_1970() -> Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
 pub fn now() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+    since_1970().as_secs()
+}
+
+pub fn ended(_: watch::error::RecvError) -> Error {
+    Error::input(NO_ROOM)
 }
 
 pub enum Request {
@@ -38,17 +51,39 @@ struct Envelope {
     reply: oneshot::Sender<Result<()>>,
 }
 
-/// A room as it is on disk. Both channels close when it ends.
-#[derive(Clone)]
+/// A room as it is on disk.
+pub struct Snapshot {
+    pub room: Arc<Room>,
+    stage: OnceLock<Box<RawValue>>,
+}
+
+impl Snapshot {
+    /// Written once, however many seats it is sent to.
+    pub fn stage(&self) -> &RawValue {
+        self.stage.get_or_init(|| to_raw_value(&self.room.stage()).expect("a stage is plain data"))
+    }
+}
+
+/// Both channels close when the room ends.
 pub struct Watched {
-    pub room: watch::Receiver<Arc<Room>>,
+    pub code: String,
+    pub room: watch::Receiver<Arc<Snapshot>>,
     /// Fires only for what every participant sees, so that 500 votes do not wake 500 sockets each.
     pub stage: watch::Receiver<()>,
+    pub tries: Arc<RoomTries>,
+}
+
+impl Watched {
+    pub fn latest(&mut self) -> Arc<Snapshot> {
+        self.stage.mark_unchanged();
+        self.room.borrow_and_update().clone()
+    }
 }
 
 struct Published {
-    room: watch::Sender<Arc<Room>>,
+    room: watch::Sender<Arc<Snapshot>>,
     stage: watch::Sender<()>,
+    tries: Arc<RoomTries>,
 }
 
 type Directory = Arc<RwLock<HashMap<String, Published>>>;
@@ -97,7 +132,7 @@ impl RoomRegistry {
             (mpsc::sync_channel(WAITING_REQUESTS), actor.directory.clone());
         let thread = std::thread::spawn(move || {
             loop {
-                match inbox.recv_timeout(Duration::from_secs(1)) {
+                match inbox.recv_timeout(TICK) {
                     Err(mpsc::RecvTimeoutError::Disconnected) => return,
                     first => actor.work(
                         first.into_iter().chain(inbox.try_iter()).take(LARGEST_BATCH).collect(),
@@ -110,7 +145,9 @@ impl RoomRegistry {
 
     pub fn watch(&self, code: &str) -> Option<Watched> {
         let directory = self.directory.read().unwrap_or_else(PoisonError::into_inner);
-        directory.get(code).map(|Published { room, stage }| Watched {
+        directory.get(code).map(|Published { room, stage, tries }| Watched {
+            code: code.into(),
+            tries: tries.clone(),
             room: room.subscribe(),
             stage: stage.subscribe(),
         })
@@ -135,13 +172,13 @@ impl RoomRegistry {
     /// Gives the new room's code.
     pub async fn create(&self, facts: Vec<Fact>) -> Result<String> {
         loop {
-            let completions: [u8; 2 * CODE_LENGTH] = super::random()?;
-            let envelope = |draw: &[u8; 2]| {
+            let draws: [u8; 2 * CODE_LENGTH] = super::random()?;
+            let letter = |draw: &[u8; 2]| {
                 char::from(
                     CODE_LETTERS[usize::from(u16::from_le_bytes(*draw)) % CODE_LETTERS.len()],
                 )
             };
-            let code: String = completions.as_chunks().0.iter().map(envelope).collect();
+            let code: String = draws.as_chunks().0.iter().map(letter).collect();
             if self.watch(&code).is_none() {
                 return self.ask(&code, Request::Create(facts)).await.map(|()| code);
             }
@@ -173,14 +210,20 @@ impl Batch {
 
 impl RoomActor {
     fn work(&mut self, envelopes: Vec<Envelope>) {
-        let mut batch = Batch::default();
+        let (mut batch, mut timed_out) = (Batch::default(), Vec::new());
         for (code, published) in
             self.directory.read().unwrap_or_else(PoisonError::into_inner).iter()
         {
-            if now().saturating_sub(published.room.borrow().last_hosted()) > self.lifetime.as_secs()
-            {
+            let room = &published.room.borrow().room;
+            if now().saturating_sub(room.last_hosted()) > self.lifetime.as_secs() {
                 batch.end(code);
+            } else if room.is_time_up(now()) {
+                timed_out.push(code.clone());
             }
+        }
+        for code in timed_out {
+            // If this cannot be done, the host can still close the voting.
+            let _ = self.decide(&mut batch, &code, Request::Host(HostCommand::CloseVoting));
         }
         let decide =
             |Envelope { code, request, reply }| (reply, self.decide(&mut batch, &code, request));
@@ -199,14 +242,15 @@ impl RoomActor {
     fn decide(&self, batch: &mut Batch, code: &str, request: Request) -> Result<()> {
         let directory = self.directory.read().unwrap_or_else(PoisonError::into_inner);
         let is_full = directory.len() >= MOST_ROOMS;
-        let stored =
-            || (directory.get(code).map(|published| Room::clone(&published.room.borrow())), false);
+        let stored = || {
+            (directory.get(code).map(|published| Room::clone(&published.room.borrow().room)), false)
+        };
         let (room, moves_stage) = batch.rooms.entry(code.into()).or_insert_with(stored);
-        let (facts, is_public) = match (request, &*room) {
+        let facts = match (request, &*room) {
             (Request::Create(facts), None)
                 if !is_full && !self.unreadable.iter().any(|known| known == code) =>
             {
-                (facts, true)
+                facts
             }
             (Request::Create(_), _) => {
                 return Err(Error::new(
@@ -219,16 +263,13 @@ impl RoomActor {
                 batch.end(code);
                 return Ok(());
             }
-            (Request::Join(token_hash), Some(room)) => {
-                (Vec::from_iter(room.join(token_hash)?), false)
-            }
-            (Request::Host(command), Some(room)) => (room.host(command, now())?, true),
-            (Request::Seat(seat, command), Some(room)) => (room.seat(seat, command)?, false),
+            (Request::Join(token_hash), Some(room)) => Vec::from_iter(room.join(token_hash)?),
+            (Request::Host(command), Some(room)) => room.host(command, now())?,
+            (Request::Seat(seat, command), Some(room)) => room.seat(seat, command)?,
         };
-        *moves_stage |= is_public;
-        let room = room.get_or_insert_with(|| Room::from_iter([]));
+        let room = room.get_or_insert_default();
         for fact in facts {
-            *moves_stage |= matches!(fact, Fact::Check(..));
+            *moves_stage |= fact.moves_stage();
             batch.changes.push(Change::Keep(code.into(), fact.clone()));
             room.apply(fact);
         }
@@ -238,13 +279,13 @@ impl RoomActor {
     fn publish(&self, batch: Batch) {
         let mut directory = self.directory.write().unwrap_or_else(PoisonError::into_inner);
         for (code, (room, moves_stage)) in batch.rooms {
-            match (room.map(Arc::new), directory.get(&code)) {
+            let snapshot = room.map(|room| Snapshot { room: room.into(), stage: OnceLock::new() });
+            match (snapshot.map(Arc::new), directory.get(&code)) {
                 (None, _) => drop(directory.remove(&code)),
                 (Some(room), None) => {
-                    directory.insert(
-                        code,
-                        Published { room: watch::Sender::new(room), stage: watch::Sender::new(()) },
-                    );
+                    let (room, stage) = (watch::Sender::new(room), watch::Sender::new(()));
+                    let tries = RoomTries::new(code.clone()).into();
+                    directory.insert(code, Published { room, stage, tries });
                 }
                 (Some(room), Some(published)) => {
                     published.room.send_replace(room);

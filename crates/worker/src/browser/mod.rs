@@ -25,6 +25,7 @@ use whosenorm_lab::protocol::*;
 use whosenorm_lab::service::LabService;
 use whosenorm_lab::tasks::*;
 use whosenorm_rooms::lesson::Lesson;
+use whosenorm_rooms::tries;
 use whosenorm_rpc::Request;
 use whosenorm_rpc::server::{Call, Reply, serve};
 
@@ -73,6 +74,10 @@ async fn answer_with_model(model: &mut Model, call: &Call) -> Option<Result<Repl
         Complete::NAME => {
             call.answer(async |Complete(asked)| Plan::new(&asked)?.run(model.engine()?).await).await
         }
+        AnswerTries::NAME => {
+            call.answer(async |AnswerTries(asked)| Ok(tries::answer(&asked, model.engine()?).await))
+                .await
+        }
         Bench::NAME => call.answer(async |Bench(tokens)| model.engine()?.bench(tokens).await).await,
         LoadFromJson::NAME => {
             let load = async |LoadFromJson(json)| {
@@ -118,7 +123,7 @@ async fn answer_with_lab(lab: &mut LabService<OpfsStorage>, call: &Call) -> Resu
     answer_tasks!(Restore, ResumeJob, DescribePack, PlanJob, StartRun, NextProbes, AddObservations);
     answer_tasks!(ListRuns, DeleteRun, Summarize, PlotRun, ListCards, GetObservation, CompareRuns);
     answer_tasks!(UndoDelete, KeepPack, KeepUnderReview, GetUnderReview, RankRuns);
-    answer_tasks!(GetLessonText, GetLesson, FindRecordedAnswer, ExportRun);
+    answer_tasks!(GetLesson, WriteLesson, ExportRun);
     match &*call.name {
         ReadPack::NAME => {
             call.answer(async |ReadPack(layout)| packs::read(files(call), &layout)).await

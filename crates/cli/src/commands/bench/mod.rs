@@ -1,5 +1,8 @@
+mod client;
 mod crowd;
+mod process;
 mod rooms;
+mod tries;
 
 use whosenorm_api::Result;
 use whosenorm_eval::run::json_line;
@@ -35,6 +38,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     if let Some(Subject::Rooms(rooms)) = args.subject {
+        super::serve::allow_many_sockets();
+        if let Some(served) = rooms.serve() {
+            return served;
+        }
         let figures = rooms::run(rooms)?;
         print(&match args.format {
             Format::Text => document::text(&[figures.section()]),

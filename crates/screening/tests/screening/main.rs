@@ -1,0 +1,4 @@
+mod any_text;
+mod languages;
+mod matching;
+mod packs;
