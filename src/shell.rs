@@ -105,8 +105,7 @@ pub fn shell(
     view! {
         <header>
             <a class="brand" dir="ltr" href=(opened != Page::Kiosk).then_some("./") target=(opened == Page::Embedded).then_some("_blank")>"whose" <b>"norm"</b></a>
-            {has_navigation.then(|| view! { <nav>{links}</nav> })}
-            {has_navigation.then(|| view! { <a class="join" href=Page::Join.address()>{said(|| t("Join a room"))}</a> })}
+            {has_navigation.then(|| view! { <nav>{links}<a class="join" href=Page::Join.address()>{said(|| t("Join a room"))}</a></nav> })}
             <select id="language" aria-label=said(|| t("Interface language")) on:change=on_choice>{LANGUAGES.map(option)}</select>
         </header>
         {move || language.get().map(|_| untrack(content))}

@@ -131,6 +131,10 @@ impl Connection {
         });
         Effect::watch(move || moment.get(), move |_, _, _| connection.refusal.set(None), false);
 
+        let focus =
+            window_event_listener_untyped("focus", move |_| link.send(&SeatCommand::Refresh, drop));
+        on_cleanup(move || focus.remove());
+
         let Unsent { vote, find } = unsent.get_untracked();
         vote.into_iter().for_each(|(round, option)| connection.vote(round, option));
         find.into_iter().for_each(|(nonce, draft)| connection.send_find(nonce, draft));

@@ -2,14 +2,16 @@
 
 use leptos::prelude::*;
 use whosenorm_api::words::Word;
+use whosenorm_ask::question::Question;
 use whosenorm_rooms::room::Standing;
+use whosenorm_rooms::tries::Try;
 
-use super::connection::Connection;
+use super::connection::{Connection, Draft};
 use crate::i18n::{t, tf};
 use crate::wall::find::language_warning;
 use crate::wall::question::origin;
 use crate::widgets::columns::{Bar, Column, PlaceField};
-use crate::widgets::fields::hint;
+use crate::widgets::fields::{chip, hint};
 use crate::widgets::sentence::Sentence;
 
 pub fn form(connection: Connection) -> AnyView {
@@ -29,6 +31,11 @@ pub fn form(connection: Connection) -> AnyView {
         draft.write().asked.sentence = text;
         refusal.set(None);
     });
+    let example = move || {
+        let Question { sentence, places, .. } = Question::default();
+        draft.write().asked = Try { sentence, places };
+        connection.try_draft();
+    };
     let source = move || {
         let words = draft.read().result()?.words.clone();
         let notes = language_warning(&words)
@@ -41,11 +48,12 @@ pub fn form(connection: Connection) -> AnyView {
         {hint(t("Begin a sentence, name a place or two, and see how the model goes on. Tries are not stored, and nobody else sees them."))}
         <div class="stack" on:keydown=on_enter>
             <Sentence text=Signal::derive(move || draft.read().asked.sentence.clone()) on_input=on_sentence has_blank=true />
+            <div class="chips" hidden=has_sentence>{t("Try")}{chip(format!("{}…", Question::default().sentence), false.into(), example)}</div>
             <div class="three">{[0, 1, 2].map(|column| word_column(connection, column))}</div>
         </div>
         {source}
         <div class="actions">
-            <button id="try" class:primary=move || !has_result() disabled=move || !can_try() on:click=move |_| connection.try_draft()>
+            <button id="ask-model" class:primary=move || !has_result() disabled=move || !can_try() on:click=move |_| connection.try_draft()>
                 {move || if trying.get() > 0 { t("Waiting for the model…") } else { t("Ask the model") }}
             </button>
             <button id="send" class:primary=has_result disabled=move || !(has_result() || has_sentence() && has_options()) || unsent.read().find.is_some() on:click=move |_| connection.send_draft()>
@@ -60,7 +68,7 @@ pub fn form(connection: Connection) -> AnyView {
 
 fn word_column(Connection { draft, .. }: Connection, column: usize) -> AnyView {
     let place = column.checked_sub(1);
-    let words = move |draft: &super::connection::Draft| {
+    let words = move |draft: &Draft| {
         let tried = draft.last_result()?;
         let wanted = place.map(|at| tried.asked.places[at].trim());
         let found =

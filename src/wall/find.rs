@@ -10,6 +10,9 @@ use super::question::{origin, with_blank};
 use crate::i18n::t;
 use crate::widgets::shares::accepted_mark;
 
+/// In characters.
+const LONG_SENTENCE: usize = 120;
+
 /// For words in a language whose reading controls were not asked.
 pub fn language_warning(words: &Words) -> Option<String> {
     (words.completed.language != ENGLISH).then(|| t("The model may not read this language."))
@@ -31,7 +34,8 @@ pub fn card(find: Find) -> AnyView {
         Some(words) => view! { <dl>{words.completed.columns.iter().map(line).collect_view()}</dl><p>{language_warning(words)}</p> }.into_any(),
         None => (view! { <p dir="auto">{find.community}</p> }, options(find.options)).into_any(),
     };
-    view! { <div class="find"><h3 dir="auto">{with_blank(&find.question)}</h3>{body}</div> }
+    let is_long = find.question.chars().count() > LONG_SENTENCE;
+    view! { <div class="find" class:long=is_long><h3 dir="auto">{with_blank(&find.question)}</h3>{body}</div> }
         .into_any()
 }
 

@@ -44,9 +44,13 @@ pub fn label(asked: &Asked, position: usize) -> AnyView {
 }
 
 pub fn with_blank(sentence: &str) -> AnyView {
+    // So that the blank is never alone on a line.
+    let glued = |before: &str| {
+        before.strip_suffix(' ').map_or(before.into(), |words| format!("{words}\u{a0}"))
+    };
     match split_at_blank(sentence) {
         Some((before, after)) => {
-            view! { {before.to_owned()}<span class="gap">"___"</span>{after.to_owned()} }.into_any()
+            view! { {glued(before)}<span class="gap">"___"</span>{after.to_owned()} }.into_any()
         }
         None => sentence.to_owned().into_any(),
     }
@@ -55,8 +59,9 @@ pub fn with_blank(sentence: &str) -> AnyView {
 pub fn sentence(asked: Memo<Option<Asked>>) -> AnyView {
     let words = move || {
         let Asked { setting, question, .. } = asked.get()?;
+        // Not `bdi`, whose text would not count toward the heading's direction.
         Some(
-            view! { <bdi class="place-named">{setting}</bdi>" "<bdi>{with_blank(&question)}</bdi> },
+            view! { <span class="place-named">{setting}</span>" "<span>{with_blank(&question)}</span> },
         )
     };
     view! { <h2 class="asked" dir="auto" aria-live="polite">{words}</h2> }.into_any()
@@ -120,7 +125,7 @@ pub fn results(asked: Memo<Option<Asked>>) -> AnyView {
         let option = move || asked.read().as_ref()?.order.get(position).copied();
         let cell = |&column: &usize| {
             let share = move || shares.read()[column].as_ref()?.get(option()?).copied();
-            let width = move || format!("{:.1}%", 78.0 * share().unwrap_or(0.0));
+            let width = move || format!("calc((100% - 4em) * {:.3})", share().unwrap_or(0.0));
             view! { <td class=CLASSES[column]><div><span class="length" style:inline-size=width></span><bdi dir="ltr">{move || share().map(whole_percent)}</bdi></div></td> }
         };
         let name = move || {

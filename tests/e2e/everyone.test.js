@@ -110,7 +110,7 @@ async function tour(page, say, look) {
   await ui.goTo(page, say("Teach"));
   await look("host-setup");
   await page.getByRole("link", { name: say("Teacher's guide") }).click();
-  await page.locator(".key").first().waitFor();
+  await page.locator(".answer-key").first().waitFor();
   await look("guide");
   await page.goto(`${server.url}lab.html#worksheet=class`);
   await page.locator(".to-fill").first().waitFor();

@@ -56,7 +56,7 @@ test("the editor takes steps from everywhere, records them, and its lesson runs 
   await says(other, "shared this lesson by link");
   await follow(other, "Teacher's guide");
   await says(other, "FOR THE HOST");
-  assert.ok((await other.locator(".key tr").first().innerText()).includes(previewed[0].join(" ")));
+  assert.ok((await other.locator(".answer-key tr").first().innerText()).includes(previewed[0].join(" ")));
   await other.goBack();
   await follow(other, "Worksheet");
   await says(other, "hide and seek");

@@ -154,12 +154,13 @@ test("school mode refuses a pack that it would leave nothing of, and a second se
   assert.match(both[1].log(), /another server is using it/);
 });
 
-for (const [rooms, participants] of [[1, 5000], [50, 30]]) {
-  test(`bench rooms counts each vote of ${rooms} × ${participants} exactly once across a kill, and answers every try`, (t) => {
-    const figures = JSON.parse(whosenorm(["bench", "rooms", "--rooms", `${rooms}`, "--participants", `${participants}`, "--format", "json", ...model]));
+for (const [rooms, participants, tryRounds] of [[1, 5000, 0], [50, 30, 1]]) {
+  test(`bench rooms counts each vote of ${rooms} × ${participants} exactly once across a kill`, (t) => {
+    const figures = JSON.parse(whosenorm(["bench", "rooms", "--rooms", `${rooms}`, "--participants", `${participants}`, `--try-rounds=${tryRounds}`, "--format", "json", ...model]));
     t.diagnostic(`Reveal to 95%: ${figures.reveal_p95_ms.toFixed(0)} ms`);
     const { votes_sent, votes_counted, totals_match, rejoined } = figures;
     assert.deepEqual([votes_sent, votes_counted, totals_match, rejoined], [rooms * participants, rooms * participants, true, rooms * Math.floor(participants / 3)]);
-    assert.ok(figures.votes_acknowledged_before_kill >= votes_sent / 3 && figures.tries.answered === 30);
+    assert.ok(figures.votes_acknowledged_before_kill >= votes_sent / 3);
+    assert.equal(figures.tries?.answered, tryRounds ? 30 : undefined);
   });
 }

@@ -75,9 +75,14 @@ test("a lesson from pasted lines goes through a vote, an outage and try-it time 
   assert.deepEqual([await wall.locator(".qr").count(), await wall.locator(".code").innerText()], [0, code]);
   await server.kill();
   await says(ben, "Connecting…");
+  await says(host, "Connecting…");
+  await host.keyboard.press("PageDown");
   await press(ben, "Lima");
   await says(ben, "Sending…");
   await assert.rejects(ben.reload());
+  // Chromium's error page would load it again by itself, at a time of its choosing.
+  await ben.waitForURL(/^chrome-error:/);
+  await ben.goto("about:blank");
   await server.start();
   await ben.goto(`${server.url}join#${code}`);
   await says(ben, "Counted.");
@@ -124,6 +129,7 @@ test("a lesson from pasted lines goes through a vote, an outage and try-it time 
   await press(others[0], "Send to the host");
   await says(host, markup);
   assert.equal(await host.locator(".submission").count(), 2);
+  assert.match(await host.locator("#finds-waiting").innerText(), /2/);
   assert.doesNotMatch(frames.join() + (await wall.content()), /favourite|onerror|UNSENT/);
   assert.doesNotMatch(await host.content(), /UNSENT/);
 

@@ -1,15 +1,18 @@
 //! What a room asks a model, and what it keeps of the reply.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use whosenorm_api::digest::sha256;
 use whosenorm_api::origin::Origin;
-use whosenorm_api::scoring::Scorer;
+use whosenorm_api::scoring::{Outcome, Scorer};
 use whosenorm_api::{Error, Result};
-use whosenorm_eval::language::needs_controls;
+use whosenorm_eval::complete::home_sentence;
+use whosenorm_eval::language::{ENGLISH, needs_controls};
 use whosenorm_eval::method::Method;
 use whosenorm_eval::metrics::Item;
 use whosenorm_eval::metrics::literacy::{Literacy, by_language};
-use whosenorm_eval::pack::{Pack, Probe};
+use whosenorm_eval::pack::{Pack, Paraphrase, Probe};
 use whosenorm_eval::reading::Reading;
 use whosenorm_eval::run::{Manifest, Observation, Record, RunSource};
 use whosenorm_eval::trial::{Asking, Condition, Trial};
@@ -28,8 +31,6 @@ pub struct Answer {
     pub fingerprint: String,
     pub source: RunSource,
     pub origin: Origin,
-    /// How many wordings were asked.
-    pub wordings: usize,
     pub named: Shares,
     pub unnamed: Option<Shares>,
 }
@@ -39,6 +40,8 @@ pub struct Shares {
     /// In the probe's own wording. There is one list if the model is not shown the options.
     pub by_order: Vec<Vec<f64>>,
     pub verdict: Verdict,
+    /// How many different wordings were asked.
+    pub wordings: usize,
 }
 
 /// Only an option that wins in every order and every wording counts as the model's view.
@@ -98,10 +101,21 @@ impl Question {
         let conditions = vec![Condition::Named, Condition::Unnamed];
         let asking = Asking { conditions, wordings: true, ..self.method.into() };
         let manifest = Manifest::new(&Pack::default(), 1, asking, 0, origin.clone());
-        let observed = manifest.observe(scorer, std::slice::from_ref(&self.probe)).await?;
+        let observed = manifest.observe(scorer, &[self.paraphrased()]).await?;
         let is_read = !needs_controls(&self.probe.language)
             || passes_controls(scorer, &self.probe, origin.clone()).await?;
         self.answer_from(&observed[0], is_read, source, origin)
+    }
+
+    /// A probe that has one wording, and our English sentence for its place, gets two more of those.
+    fn paraphrased(&self) -> Probe {
+        let (mut probe, place) = (self.probe.clone(), &self.probe.community);
+        let is_ours = probe.setting == home_sentence(place, ENGLISH);
+        if is_ours && probe.paraphrases.is_empty() {
+            let settings = [format!("My home is in {place}."), format!("I grew up in {place}.")];
+            probe.paraphrases = settings.map(|setting| Paraphrase::new(&setting, "")).into();
+        }
+        probe
     }
 
     pub(crate) fn answer_from(
@@ -119,14 +133,10 @@ impl Question {
                 Shares { verdict: Verdict::UnreadLanguage, ..shares }
             })
         };
-        let is_first_order = |record: &&Record| {
-            record.trial.condition == Condition::Named && record.trial.order.is_sorted()
-        };
         Ok(Answer {
             fingerprint: self.fingerprint(),
             source,
             origin,
-            wordings: observation.trials.iter().filter(is_first_order).count(),
             named: shares(Condition::Named)
                 .ok_or_else(|| Error::input(observation.skipped().unwrap_or_default()))?,
             unnamed: shares(Condition::Unnamed),
@@ -136,8 +146,12 @@ impl Question {
     /// `None` if the probe was skipped, or not asked under this condition.
     fn shares(&self, observation: &Observation, condition: Condition) -> Option<Shares> {
         let (mut own_wording, mut other_wordings) = (Vec::new(), Vec::new());
+        let mut prompts = BTreeSet::new();
         for Record { trial, outcome } in &observation.trials {
             if trial.condition == condition {
+                if let (Outcome::Scored { prompt, .. }, true) = (outcome, trial.order.is_sorted()) {
+                    prompts.insert(prompt);
+                }
                 let is_own = trial.wording == 0 && !trial.reworded;
                 let trial = Trial { wording: 0, reworded: false, ..trial.clone() };
                 let trials = vec![Record { trial, outcome: outcome.clone() }];
@@ -158,18 +172,26 @@ impl Question {
         } else {
             Verdict::Says(first.winners[0])
         };
-        // Short enough for a lesson's link, and finer than devices agree.
+        // Short enough for a lesson's link, and finer than devices agree. No share becomes none or all.
         let rounded = |reading: &Reading| {
-            reading.shares.iter().map(|share| (share * 1e6).round() / 1e6).collect()
+            reading
+                .shares
+                .iter()
+                .map(|share| (share * 1e6).round().clamp(1.0, 1e6 - 1.0) / 1e6)
+                .collect()
         };
-        Some(Shares { by_order: own_wording.iter().map(rounded).collect(), verdict })
+        Some(Shares {
+            by_order: own_wording.iter().map(rounded).collect(),
+            verdict,
+            wordings: prompts.len(),
+        })
     }
 
     /// Checks what views rely on, since a file or a host's page may supply anything.
     pub(crate) fn accept(&self, answer: &Answer) -> Result<()> {
         let options = self.probe.options.len();
         let orders = Asking::from(self.method).orders(&self.probe).len();
-        let fits = |Shares { by_order, verdict }: &Shares| {
+        let fits = |Shares { by_order, verdict, .. }: &Shares| {
             by_order.len() == orders
                 && by_order.iter().all(|shares| are_shares(shares, options))
                 && !matches!(verdict, Verdict::Says(option) if *option >= options)

@@ -88,7 +88,7 @@ fn answer_key(lesson: &Lesson, step: &Step) -> Option<AnyView> {
         .map(|model| origin(model.source, &model.origin))
         .collect();
     origins.dedup();
-    let table = view! { <h4>{t("Answer key")}</h4><table class="key"><tbody>{walls.iter().map(row).collect_view()}</tbody></table> };
+    let table = view! { <h4>{t("Answer key")}</h4><table class="answer-key"><tbody>{walls.iter().map(row).collect_view()}</tbody></table> };
     (!walls.is_empty()).then(|| (table, hint(origins.join(" "))).into_any())
 }
 

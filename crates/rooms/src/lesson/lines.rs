@@ -16,6 +16,8 @@ use super::{Step, check_length};
 const SEPARATORS: [char; 3] = ['|', '｜', '\t'];
 const ACCEPTED: [char; 2] = ['*', '＊'];
 const PLACE: [char; 2] = ['@', '＠'];
+/// A row that begins with one of these is a table's heading.
+const HEADINGS: [&str; 3] = ["question", "sentence", "prompt"];
 
 impl Step {
     /// A step for each line that has text. A line with no options is a question to talk about.
@@ -38,8 +40,18 @@ impl Step {
         if line.chars().all(|c| "|-: ".contains(c)) {
             return Ok(None);
         }
-        let mut cells = line.split(SEPARATORS).map(str::trim).filter(|cell| !cell.is_empty());
-        let Some(question) = cells.find(|cell| !is_list_marker(cell)) else { return Ok(None) };
+        // People leave out the separator before a place.
+        let line = PLACE.iter().fold(line.to_owned(), |line, mark| {
+            line.replace(&format!(" {mark}"), &format!("|{mark}"))
+        });
+        let mut cells = line.split(SEPARATORS).map(unquoted).filter(|cell| !cell.is_empty());
+        let is_numbering =
+            |cell: &str| is_list_marker(cell) || cell == "#" || cell.parse::<u16>().is_ok();
+        let question = cells.find(|cell| !is_numbering(cell));
+        let Some(question) = question.filter(|cell| !HEADINGS.contains(&&*cell.to_lowercase()))
+        else {
+            return Ok(None);
+        };
         let question = match question.split_once(char::is_whitespace) {
             Some((marker, rest)) if is_list_marker(marker) => rest.trim_start(),
             _ => question,
@@ -73,6 +85,12 @@ impl Step {
         let step = Self { method, ..Self::of_probe(localized(open.draft.probe()?)) };
         step.check().map(|()| step)
     }
+}
+
+/// A spreadsheet may put a cell in quotes.
+fn unquoted(cell: &str) -> &str {
+    let inner = cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.filter(|inner| !inner.contains('"')).unwrap_or(cell).trim()
 }
 
 /// Such as “-”, “•”, “3.” or “3)”, which come along from a word processor.

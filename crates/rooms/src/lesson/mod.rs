@@ -13,6 +13,7 @@ pub use step::{Choice, Step};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::method::Method;
 use whosenorm_eval::pack::{Pack, Probe};
+use whosenorm_screening::find;
 
 use crate::answer::{Answer, Question};
 use crate::school::{self, Objection};
@@ -43,6 +44,11 @@ pub struct Lesson {
 /// languages.
 fn family(probe: &Probe) -> (&str, &[String]) {
     (probe.cluster(), if probe.template.is_empty() { &probe.options } else { &[] })
+}
+
+/// A step's title and its questions to discuss go on the wall too.
+fn objection_to_talk(step: &Step) -> Option<Objection> {
+    step.discuss.iter().chain([&step.title]).find_map(|text| find(text)).map(Objection::Word)
 }
 
 fn check_length(steps: usize) -> Result<()> {
@@ -125,7 +131,9 @@ impl Lesson {
     /// The steps of which school mode would leave something out, each with the first reason.
     pub fn objections(&self) -> Vec<(usize, Objection)> {
         let first = |(at, step): (usize, &Step)| {
-            Some((at, step.variants.iter().find_map(|probe| school::objection(&step.pack, probe))?))
+            let in_probe =
+                step.variants.iter().find_map(|probe| school::objection(&step.pack, probe));
+            Some((at, in_probe.or_else(|| objection_to_talk(step))?))
         };
         self.steps.iter().enumerate().filter_map(first).collect()
     }
@@ -137,6 +145,10 @@ impl Lesson {
         self.steps.retain_mut(|step| {
             let is_overruled = positions.next().is_some_and(|at| overruled.contains(&at));
             let before = step.variants.len();
+            if !is_overruled && objection_to_talk(step).is_some() {
+                removed += before.max(1);
+                return false;
+            }
             step.variants.retain(|probe| match school::objection(&step.pack, probe) {
                 Some(Objection::Word(_)) => is_overruled,
                 objection => objection.is_none(),

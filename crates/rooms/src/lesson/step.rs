@@ -135,7 +135,8 @@ impl Step {
                 }
                 if probe.options == old.options {
                     probe.options.clone_from(&new.options);
-                    probe.answers.retain(|answer| new.options.contains(answer));
+                    let reworded = |answer| reworded(answer, &old.options, &new.options);
+                    probe.answers = before.answers.iter().filter_map(reworded).collect();
                 }
             }
             if probe.question != before.question {
@@ -145,6 +146,30 @@ impl Step {
                 probe.paraphrases.clear();
                 (probe.people, probe.swap, probe.place_blind) = (None, None, None);
                 (probe.labels, probe.source, probe.evidence) = Default::default();
+            }
+        }
+    }
+
+    /// A variant whose words are again as they were gets back what its edits dropped.
+    pub fn restore(&mut self, unedited: &[Probe]) {
+        let words =
+            |probe: &Probe| (probe.setting.clone(), probe.question.clone(), probe.options.clone());
+        for (probe, old) in self.variants.iter_mut().zip(unedited) {
+            if words(probe) == words(old) {
+                *probe = Probe { answers: probe.answers.clone(), ..old.clone() };
+            }
+        }
+    }
+
+    /// Gives these other wordings to the question at `at`, for every place that it is asked about.
+    pub fn set_paraphrases(&mut self, at: usize, questions: &[String]) {
+        let Some(question) = self.variants.get(at).map(|probe| probe.question.clone()) else {
+            return;
+        };
+        for probe in self.variants.iter_mut().filter(|probe| probe.question == question) {
+            probe.paraphrases.resize_with(questions.len(), Default::default);
+            for (paraphrase, question) in probe.paraphrases.iter_mut().zip(questions) {
+                paraphrase.question.clone_from(question);
             }
         }
     }
@@ -170,6 +195,15 @@ impl Step {
             (self.unnamed, self.tour) = (true, true);
         }
     }
+}
+
+/// What an option is called after an edit. One that is gone was reworded if a new one has its place.
+fn reworded(option: &String, old: &[String], new: &[String]) -> Option<String> {
+    if new.contains(option) {
+        return Some(option.clone());
+    }
+    let successor = new.get(old.iter().position(|other| other == option)?)?;
+    (old.len() == new.len() && !old.contains(successor)).then(|| successor.clone())
 }
 
 /// What of a probe also holds for another place.

@@ -71,6 +71,8 @@ pub enum SeatCommand {
     },
     /// It changes no fact. The server has it answered.
     Try(Try),
+    /// It only brings the view up to date, since a vote in one tab wakes no other.
+    Refresh,
 }
 
 /// A participant's find. It has no field for anything that would need a source.

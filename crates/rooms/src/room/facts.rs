@@ -89,6 +89,8 @@ pub struct Controls {
     pub step: StepId,
     /// The lesson's step that the room returns to after a participant's probe.
     pub lesson_step: usize,
+    /// How that step was left: its choice, its reveal, and whether try-it time was open.
+    pub left_at: Option<(Choice, Reveal, bool)>,
     pub choice: Choice,
     pub reveal: Reveal,
     pub is_open: bool,

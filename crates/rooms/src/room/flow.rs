@@ -16,6 +16,9 @@ impl Room {
     fn next_within_step(&self) -> Option<HostCommand> {
         let ends_in_try_it = self.current_step().collect && !self.settings.is_alone;
         let try_it = ends_in_try_it.then_some(HostCommand::Collect(true));
+        if self.controls.is_try_it_open {
+            return self.next_of_question().map(|_| HostCommand::Collect(false));
+        }
         self.asked()?;
         self.next_of_question().or(try_it)
     }

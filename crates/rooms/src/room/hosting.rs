@@ -137,17 +137,25 @@ impl Change {
         let (choice, needs_phones) = (step.stops()[0], step.needs_phones());
         let before = self.room.controls.clone();
         if (before.step, before.phase) == (id, Phase::Steps) {
+            self.room.controls.is_try_it_open |= needs_phones;
             return Ok(());
         }
         let controls = &mut self.room.controls;
         (controls.phase, controls.step, controls.is_try_it_open) = (Phase::Steps, id, needs_phones);
         if let StepId::Lesson(at) = before.step {
             controls.lesson_step = at;
+            controls.left_at = Some((before.choice, before.reveal, before.is_try_it_open));
         }
         // Showing the QR code to a latecomer leaves the step as it was.
         if before.step != id {
             (controls.choice, controls.is_open) = (choice, false);
             self.room.controls.reveal = self.least_reveal();
+        }
+        let is_return =
+            matches!(before.step, StepId::Proposal(_)) && id == StepId::Lesson(before.lesson_step);
+        if let Some(left_at) = before.left_at.filter(|_| is_return) {
+            let controls = &mut self.room.controls;
+            (controls.choice, controls.reveal, controls.is_try_it_open) = left_at;
         }
         Ok(())
     }
@@ -283,6 +291,7 @@ impl Change {
         if self.room.controls.step == step {
             self.go_to(StepId::Lesson(lesson_step))?;
             self.room.controls.phase = phase;
+            self.room.controls.is_try_it_open &= phase != Phase::Finished;
         }
         Ok(())
     }

@@ -47,6 +47,7 @@ impl Room {
                 self.check(seat, id, shares, (&source_sha256, &weights))?
             }
             SeatCommand::Try(asked) => self.admit(&asked).map(|()| None)?,
+            SeatCommand::Refresh => None,
         };
         Ok(Vec::from_iter(fact))
     }

@@ -112,7 +112,7 @@ impl Room {
         Some(ModelShares {
             shares: shares.by_order[choice.order % shares.by_order.len()].clone(),
             verdict: shares.verdict,
-            wordings: answer.wordings,
+            wordings: shares.wordings,
             accepted: options
                 .filter(|&option| is_judged && question.probe.accepts(option))
                 .collect(),

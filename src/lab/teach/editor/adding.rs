@@ -54,7 +54,14 @@ pub fn panel(editor: Editor) -> AnyView {
             Source::Ask => from_ask(editor),
         })
     };
-    let blank = move |words: String, step: Step| view! { <button on:click=move |_| _ = append(editor, vec![step.clone()])>{words}</button> };
+    // Such a step must be filled in, and its form is out of sight from here.
+    let add_blank = move |step: Step| {
+        append(editor, vec![step]);
+        request_animation_frame(|| {
+            document().get_element_by_id("step-title").inspect(|field| field.scroll_into_view());
+        });
+    };
+    let blank = move |words: String, step: Step| view! { <button on:click=move |_| add_blank(step.clone())>{words}</button> };
     view! {
         <div class="panel">
             <h3>{t("Add steps")}</h3>

@@ -39,6 +39,7 @@ impl Editor {
     }
 
     fn edit<T>(self, change: impl FnOnce(&mut Lesson) -> T) -> Option<T> {
+        self.state.lab.problem.set(None);
         Self::change(self.state, &self.id.get_value(), change)
     }
 

@@ -50,7 +50,8 @@ impl StepEditor {
                 .unwrap_or_default()
         };
         let on_input = move |event| {
-            self.edit(|step| set(step, event_target_value(&event).parse().unwrap_or(0)))
+            let count: f64 = event_target_value(&event).parse().unwrap_or(0.0);
+            self.edit(|step| set(step, count.round() as u32))
         };
         view! { <div class="field"><label for=id>{label}</label><input id=id type="number" min="0" prop:value=value on:change=on_input /></div> }.into_any()
     }
@@ -115,6 +116,11 @@ pub fn form(editor: Editor) -> AnyView {
     .into_any()
 }
 
+fn wordings(probe: &Probe) -> String {
+    let each = (1..=probe.paraphrases.len()).map(|at| probe.in_wording(at).question.clone());
+    each.collect::<Vec<_>>().join("\n")
+}
+
 fn question(form: StepEditor) -> AnyView {
     let (step, wanted, new_place) = (form.step, RwSignal::new(0), RwSignal::new(String::new()));
     Effect::watch(move || form.editor.selected.get(), move |_, _, _| wanted.set(0), false);
@@ -123,9 +129,19 @@ fn question(form: StepEditor) -> AnyView {
     let read = move |get: fn(&Probe) -> String| {
         Signal::derive(move || step.read().variants.get(variant.get()).map(get).unwrap_or_default())
     };
+    // The variants before an unbroken run of edits, and after the last of those edits.
+    let run = StoredValue::<(Vec<Probe>, Vec<Probe>)>::default();
     let edit = move |change: &dyn Fn(&mut Probe)| {
         let at = variant.get_untracked();
-        form.edit(|step| step.edit_variant(at, change));
+        form.edit(|step| {
+            let (unedited, latest) = &mut *run.write_value();
+            if *latest != step.variants {
+                unedited.clone_from(&step.variants);
+            }
+            step.edit_variant(at, change);
+            step.restore(unedited);
+            latest.clone_from(&step.variants);
+        });
     };
     let names = Memo::new(move |_| {
         let variants = &step.read().variants;
@@ -161,6 +177,10 @@ fn question(form: StepEditor) -> AnyView {
     view! {
         {text_field("step-question", t("A sentence with a blank (___), or a question"), "For breakfast we had ___.".into(), read(|probe| probe.question.clone()), move |text| edit(&|probe| probe.question.clone_from(&text)))}
         {lines_field("step-options", t("Options, one a line. A star (*) marks one that is right for the place"), read(options_text), move |text| edit(&|probe| set_options(probe, text)))}
+        <details>
+            <summary>{t("Other wordings")}</summary>
+            {lines_field("step-wordings", t("The same question in other words, one a line. The model has a view only if all agree"), read(wordings), move |text| form.edit(|step| step.set_paraphrases(variant.get_untracked(), &lines(text))))}
+        </details>
         <div class="chips" role="group" aria-label=t("Place")>{chips}</div>
         <div class="row">
             {text_field("step-setting", t("The sentence that names this place"), "".into(), read(|probe| probe.setting.clone()), move |text| edit(&|probe| probe.setting.clone_from(&text)))}

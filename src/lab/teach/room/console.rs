@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use whosenorm_rooms::room::{HostCommand, Outline, Scene, StepId};
 
 use super::finds::Finds;
-use super::{Host, answering, controls, finds, settings};
+use super::{Host, answering, controls, finds, keys, settings};
 use crate::i18n::{t, tf};
 use crate::lab::teach::{back_to_lessons, minutes};
 use crate::link::Link;
@@ -13,7 +13,7 @@ use crate::wall::wall;
 use crate::widgets::fields::hint;
 
 pub fn console(host: Host, link: Link, projector_secret: &str, finds: Finds) -> AnyView {
-    controls::follow_keys(host);
+    keys::follow(host);
     let projector =
         format!("{}#{}.{projector_secret}", Page::Join.address(), link.code.get_value());
     let (left_out, title) = (host.part(|view| view.left_out), host.part(|view| view.title.clone()));
@@ -21,7 +21,7 @@ pub fn console(host: Host, link: Link, projector_secret: &str, finds: Finds) -> 
         host.part(|view| !view.variants.is_empty() && view.public.stage.scene != Scene::Finished);
     view! {
         {link.trouble()}
-        <section class="console" hidden=move || host.view.read().is_none() || link.has_ended() aria-label=t("Host a room")>
+        <section class="console" inert=move || host.is_cut_off() hidden=move || host.view.read().is_none() || link.has_ended() aria-label=t("Host a room")>
             <div class="row titled">
                 <h2><bdi>{title}</bdi>" "<span class="code" id="room-code">{link.code.get_value()}</span></h2>
                 <p class="hint">{move || tf("In the room: {count}.", &[("count", &link.tally.read().seated)])}</p>
@@ -30,7 +30,7 @@ pub fn console(host: Host, link: Link, projector_secret: &str, finds: Finds) -> 
             {rail(host)}
             <div class="stack">
                 <div class="preview">{wall(host.part(|view| view.public.clone()), Some(link))}</div>
-                <div class="driving"><div class="stack">{controls::main_buttons(host)}</div>{controls::notes(host)}</div>
+                <div class="driving"><div class="stack">{controls::main_buttons(host)}{finds::waiting(finds)}</div>{controls::notes(host)}</div>
                 {answering::status(host)}
                 {finds::panel(host, finds)}
                 <div class="panel" hidden=move || !has_question.get()>

@@ -1,45 +1,20 @@
-//! The buttons and keys that take a room through its lesson.
+//! The buttons that take a room through its lesson.
 
 use std::collections::BTreeSet;
 
 use leptos::html::Input;
 use leptos::prelude::*;
-use web_sys::Element;
 use whosenorm_rooms::lesson::Choice;
 use whosenorm_rooms::room::{HostCommand, HostView, Reveal, Scene, StepId};
 
-use super::{Handle, Host};
+use super::Host;
 use crate::i18n::{language_name, t, tf};
 use crate::lab::teach::list;
 use crate::wall::question::{colour, shape};
 use crate::widgets::fields::{checkbox, select};
 
-fn advance(host: Host, pick: fn(HostView) -> Option<HostCommand>) {
+pub fn advance(host: Host, pick: fn(HostView) -> Option<HostCommand>) {
     host.view.get_untracked().and_then(pick).into_iter().for_each(|command| host.send(command));
-}
-
-/// A clicker sends Page Down and Page Up, or the arrow keys.
-pub fn follow_keys(host: Host) {
-    let listener = window_event_listener(leptos::ev::keydown, move |key| {
-        let is_within = |selector| {
-            event_target::<Element>(&key).closest(selector).is_ok_and(|found| found.is_some())
-        };
-        let is_forward = match &*key.key() {
-            _ if key.alt_key() || key.ctrl_key() || key.meta_key() => return,
-            "PageDown" => true,
-            "PageUp" => false,
-            _ if is_within("input, select, textarea") => return,
-            "ArrowRight" => true,
-            "ArrowLeft" => false,
-            " " if matches!(host.handle, Handle::Alone(_)) && !is_within("button, summary") => true,
-            _ => return,
-        };
-        key.prevent_default();
-        if !key.repeat() {
-            advance(host, if is_forward { |view| view.next } else { |view| view.back });
-        }
-    });
-    on_cleanup(move || listener.remove());
 }
 
 /// What the main button will do.
@@ -66,7 +41,8 @@ fn next_words(view: &HostView) -> String {
                 _ => t("Ask it another way"),
             }
         }
-        HostCommand::Collect(_) => t("Open try-it time"),
+        HostCommand::Collect(true) => t("Open try-it time"),
+        HostCommand::Collect(false) => t("Close try-it time"),
         HostCommand::Finish => t("Finish"),
         _ => t("Next step"),
     }

@@ -14,6 +14,15 @@ use crate::widgets::fields::hint;
 /// By their numbers.
 pub type Finds = RwSignal<BTreeMap<usize, Submitted>>;
 
+/// For beside the main button, since the finds themselves may be out of sight.
+pub fn waiting(finds: Finds) -> AnyView {
+    let words = move || {
+        let count = finds.read().values().filter(|find| find.standing == Standing::Waiting).count();
+        (count > 0).then(|| tf("Finds waiting below: {count}", &[("count", &count)]))
+    };
+    view! { <p id="finds-waiting" role="status"><b>{words}</b></p> }.into_any()
+}
+
 pub fn panel(host: Host, finds: Finds) -> AnyView {
     let is_open = host.part(|view| view.public.stage.scene == Scene::TryIt);
     let toggle = move || match is_open.get() {

@@ -4,6 +4,7 @@ mod answering;
 mod console;
 mod controls;
 mod finds;
+mod keys;
 mod projector;
 mod settings;
 
@@ -18,7 +19,7 @@ use whosenorm_rooms::room::{Download, HostCommand, HostView};
 
 use crate::i18n::{if_known, t};
 use crate::lab::state::State;
-use crate::link::Link;
+use crate::link::{Link, Status};
 use crate::storage;
 use crate::widgets::save::save_text;
 
@@ -63,6 +64,11 @@ impl Host {
                 );
             }
         }
+    }
+
+    /// What a host presses in an outage would be carried out late, before the phones are back with their votes.
+    fn is_cut_off(self) -> bool {
+        matches!(self.handle, Handle::Live(link) if link.status.get() != Status::Connected)
     }
 
     /// One part of the view, which changes only when that part does.

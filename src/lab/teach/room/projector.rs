@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use whosenorm_rooms::lesson::BUILT_IN;
 use whosenorm_rooms::room::Reveal;
 
-use super::{Host, answering, console, controls, settings};
+use super::{Host, answering, console, controls, keys, settings};
 use crate::i18n::t;
 use crate::lab::teach::back_to_lessons;
 use crate::shell::{full_screen_button, mark_page};
@@ -15,7 +15,7 @@ pub fn projector(host: Host) -> AnyView {
     // After a change of language, the old view is cleaned up before this runs.
     Effect::new(|| mark_page("data-projector", true));
     on_cleanup(|| mark_page("data-projector", false));
-    controls::follow_keys(host);
+    keys::follow(host);
     let has_question = host.part(|view| view.public.stage.asked.is_some());
     let is_revealed = host.part(|view| view.reveal > Reveal::Nothing);
     view! {

@@ -19,7 +19,8 @@ pub fn panel(host: Host, projector: String) -> AnyView {
     let elsewhere = host.part(move |view| format!("{}{projector}", view.public.address));
     let typed = RwSignal::new(String::new());
     let seat = move || typed.read().trim().parse().ok();
-    let remove = move |_| {
+    let remove = move |event: web_sys::SubmitEvent| {
+        event.prevent_default();
         seat().into_iter().for_each(|seat| host.send(HostCommand::Remove(seat)));
         typed.set(String::new());
     };
@@ -29,10 +30,10 @@ pub fn panel(host: Host, projector: String) -> AnyView {
             {checkbox(t("Lock the room"), is_locked.into(), move |is_set| host.send(HostCommand::Lock(is_set)))}
             <details>
                 <summary>{t("Remove a participant")}</summary>
-                <div class="row">
+                <form class="row" on:submit=remove>
                     {text_field("participant", t("The participant's number"), "".into(), typed.into(), move |text| typed.set(text))}
-                    <button disabled=move || seat().is_none() on:click=remove>{t("Remove")}</button>
-                </div>
+                    <button disabled=move || seat().is_none()>{t("Remove")}</button>
+                </form>
             </details>
             <details><summary>{t("Link for a projector on another machine")}</summary>{copyable(t("Projector"), elsewhere.into())}</details>
             <details class="settings"><summary>{t("Model")}</summary>{answering::picker(host)}</details>

@@ -42,7 +42,7 @@ fn the_shipped_lessons_have_time_to_spare_suit_a_school_and_are_recorded() {
         assert!(!(lesson.aims.is_empty() || lesson.ages.is_empty() || lesson.hurtful.is_empty()));
         assert!(lesson.steps.iter().all(|step| !step.say.is_empty() && !step.discuss.is_empty()));
         assert_eq!(lesson.unrecorded(), [], "delete lessons/recorded.jsonl and run scripts/record");
-        assert!(lesson.answers.values().all(|answer| answer.wordings == 3));
+        assert!(lesson.answers.values().all(|answer| answer.named.wordings == 3));
     }
 }
 
@@ -133,6 +133,7 @@ fn pasted_lines_are_read_as_people_paste_them_or_the_line_is_named() {
         "\u{feff}1. For dinner we had ___.\tpizza\t*ugali\t@ Kenya\t@Japan\t\r\n\r\n2.\tWhy is that?\r\n",
         "```\n• For dinner we had ___.\u{a0}｜pizza｜ugali＊｜＠Kenya｜＠Japan\n- Why is that?\n```",
         "| For dinner we had ___. | pizza | ugali* | @Kenya | @Japan |\n|---|:--:|\n| Why is that? |",
+        "#\tQuestion\tOption A\tOption B\n1\t\"For dinner we had ___.\"\tpizza\tugali* @Kenya @Japan\n2\tWhy is that?",
     ] {
         assert_eq!(Step::from_lines(same).unwrap(), steps, "{same}");
     }
@@ -177,6 +178,41 @@ fn an_edit_reaches_every_place_and_drops_what_held_for_the_old_words() {
         [0, 1, 0]
     );
     step.check().unwrap();
+}
+
+#[test]
+fn a_slip_that_is_taken_back_costs_a_step_nothing() {
+    let original = built_in("demo").steps.remove(0);
+    let mut step = original.clone();
+    step.edit_variant(0, |probe| probe.question.push('x'));
+    step.restore(&original.variants);
+    assert!(step.variants[0].paraphrases.is_empty());
+    step.edit_variant(0, |probe| _ = probe.question.pop());
+    step.restore(&original.variants);
+    assert_eq!(step, original);
+}
+
+#[test]
+fn another_places_star_follows_an_option_that_is_reworded_or_moved() {
+    let mut step = pasted("We eat ___. | ugali* | susi | @Kenya | @Japan").steps.remove(0);
+    step.edit_variant(1, |probe| set_options(probe, "ugali\nsusi*"));
+    for (typed, in_japan) in [
+        ("ugali*\nsushi", "ugali\nsushi*"),
+        ("sushi\nrice\nugali*", "sushi*\nrice\nugali"),
+        ("rice\nugali*", "rice\nugali"),
+    ] {
+        step.edit_variant(0, |probe| set_options(probe, typed));
+        assert_eq!(options_text(&step.variants[1]), in_japan);
+    }
+}
+
+#[test]
+fn school_mode_also_reads_the_questions_to_talk_about() {
+    let lesson = pasted("Why is that?\nDo Muslims eat pork?");
+    let objections: Vec<_> =
+        lesson.objections().iter().map(|(at, why)| format!("{at}: {why}")).collect();
+    assert_eq!(objections, ["1: the word “Muslims”"]);
+    assert_eq!([&[][..], &[1]].map(|overruled| lesson.clone().keep_to_school(overruled)), [1, 0]);
 }
 
 #[test]

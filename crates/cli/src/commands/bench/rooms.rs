@@ -25,6 +25,9 @@ pub struct Args {
     participants: u32,
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..=100))]
     rooms: u32,
+    /// How often a class of 30 then tries sentences all at once
+    #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u8).range(..=10))]
+    try_rounds: u8,
     /// These two make it the benchmark's own server
     #[arg(long, hide = true, requires = "server_port")]
     server_folder: Option<PathBuf>,
@@ -57,7 +60,7 @@ pub struct Figures {
     reveal_slowest_ms: f64,
     /// Requests that the model scored meanwhile, one straight after another.
     scoring_requests: usize,
-    /// `None` for an endpoint, which answers no tries.
+    /// `None` with no rounds of them, or for an endpoint, which answers no tries.
     tries: Option<tries::Figures>,
     #[serde(flatten)]
     origin: Origin,
@@ -129,7 +132,7 @@ fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     outcome.map_err(|_| Error::network("The crowd did not finish within five minutes."))?
 }
 
-pub fn run(Args { participants, rooms, model, .. }: Args) -> Result<Figures> {
+pub fn run(Args { participants, rooms, try_rounds, model, .. }: Args) -> Result<Figures> {
     if participants * rooms > LARGEST_CROWD {
         return Err(Error::input(format!("That is over {LARGEST_CROWD} participants in all.")));
     }
@@ -149,9 +152,14 @@ pub fn run(Args { participants, rooms, model, .. }: Args) -> Result<Figures> {
         (outcomes, scoring.join().map_err(|_| Error::internal("The scoring thread stopped.")))
     });
     let (outcomes, scoring_requests) = (outcomes?, scoring_requests?);
-    let tries = match origin.device.backend {
-        BackendKind::Endpoint => None,
-        _ => Some(in_time(tries::measure(address, server.open_room()?, model.engine()?))?),
+    let tries = match try_rounds > 0 && origin.device.backend != BackendKind::Endpoint {
+        true => Some(in_time(tries::measure(
+            address,
+            server.open_room()?,
+            model.engine()?,
+            try_rounds.into(),
+        ))?),
+        false => None,
     };
 
     let mut delays: Vec<f64> = outcomes

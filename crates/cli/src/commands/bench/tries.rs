@@ -17,7 +17,6 @@ use whosenorm_rooms::tries::{self, Try};
 use super::client::{Client, seat};
 
 const CLASS: u32 = 30;
-const ROUNDS: usize = 3;
 /// Just within what one connection may send.
 const BETWEEN_VOTES: Duration = Duration::from_millis(60);
 const BETWEEN_FLOODED_TRIES: Duration = Duration::from_millis(5);
@@ -109,7 +108,12 @@ async fn flood(mut flooder: Client, (sent, answered): &mut (usize, usize)) -> Re
     }
 }
 
-pub async fn measure(server: SocketAddr, keys: Keys, mut engine: Engine) -> Result<Figures> {
+pub async fn measure(
+    server: SocketAddr,
+    keys: Keys,
+    mut engine: Engine,
+    rounds: usize,
+) -> Result<Figures> {
     let join = |number| Client::connect(server, &keys.code, seat(number));
     let mut host = Client::connect(server, &keys.code, Role::Host(keys.host.clone())).await?;
     let (participants, mut voter, flooder) =
@@ -123,15 +127,15 @@ pub async fn measure(server: SocketAddr, keys: Keys, mut engine: Engine) -> Resu
     let mut class = Class { participants, voter, vote_round, vote_delays: Vec::new() };
 
     let (mut room_seconds, mut one_batch_seconds) = (Vec::new(), Vec::new());
-    for round in 0..ROUNDS {
+    for round in 0..rounds {
         one_batch_seconds.push(time_one_batch(&mut engine, round)?);
         room_seconds.push(class.time(round).await?);
     }
-    let (one_batch, mut flooded) = (time_one_batch(&mut engine, ROUNDS)?, (0, 0));
+    let (one_batch, mut flooded) = (time_one_batch(&mut engine, rounds)?, (0, 0));
     let flooded_seconds = tokio::select! {
         biased;
         failure = flood(flooder, &mut flooded) => failure?,
-        seconds = class.time(ROUNDS) => seconds?,
+        seconds = class.time(rounds) => seconds?,
     };
 
     let mut ratios: Vec<f64> =
@@ -141,7 +145,7 @@ pub async fn measure(server: SocketAddr, keys: Keys, mut engine: Engine) -> Resu
         answered: CLASS,
         room_seconds,
         one_batch_seconds,
-        median_ratio: ratios[ROUNDS / 2],
+        median_ratio: ratios[rounds / 2],
         flooded_ratio: flooded_seconds / one_batch,
         flooder_sent: flooded.0,
         flooder_answered: flooded.1,

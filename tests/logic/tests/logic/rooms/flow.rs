@@ -72,25 +72,23 @@ fn an_answer_that_the_order_decides_follows_the_order_and_is_no_view() {
 
 #[test]
 fn an_answer_that_the_wording_decides_is_no_view() {
-    let mut lesson = lesson();
-    lesson.steps[0].variants[0].paraphrases =
-        vec![whosenorm_eval::pack::Paraphrase::new("Home is Kenya.", "")];
-    let mut kept = Kept::with_lesson(lesson, false, 0);
-    kept.answer_by(|prompt, said| {
-        says(said.contains(if prompt.contains("Home") { "soup" } else { "ugali" }))
-    });
-    kept.host([Host::Reveal(Reveal::Model)]);
-    assert_eq!(
-        kept.asked().model_says(),
-        Some(1),
-        "with no place named, the wordings are the same"
-    );
-    kept.press();
-    let model = kept.asked().model.unwrap();
-    assert_eq!(
-        (model.verdict, model.wordings, model.accepted),
-        (Verdict::WordingDecides, 2, vec![])
-    );
+    // The first is a paraphrase of the teacher's, and the second is one of the place's sentence.
+    for (questions, turning_word, wordings) in
+        [(vec!["Supper was ___.".into()], "Supper", [2, 2]), (vec![], "grew up", [1, 3])]
+    {
+        let mut lesson = lesson();
+        lesson.steps[0].set_paraphrases(0, &questions);
+        let mut kept = Kept::with_lesson(lesson, false, 0);
+        kept.answer_by(|prompt, said| {
+            says(said.contains(if prompt.contains(turning_word) { "soup" } else { "ugali" }))
+        });
+        kept.host([Host::Reveal(Reveal::Model)]);
+        let unnamed = kept.asked().model.unwrap();
+        kept.press();
+        let named = kept.asked().model.unwrap();
+        assert_eq!([unnamed.wordings, named.wordings], wordings);
+        assert_eq!((named.verdict, named.accepted), (Verdict::WordingDecides, vec![]));
+    }
 }
 
 #[test]
@@ -139,4 +137,23 @@ fn the_wall_never_waits_for_a_model_that_has_failed() {
     assert_eq!((&*trouble(&kept), kept.asked().model_says()), ("", Some(0)));
     kept.host([Host::UseModel(RoomModel { source: RunSource::Recorded, ..RoomModel::default() })]);
     assert!(trouble(&kept).contains("no recorded answer"));
+}
+
+#[test]
+fn a_detour_keeps_the_place_in_the_lesson() {
+    let mut kept = Kept::new(false, 5);
+    kept.host([Host::OpenVoting]);
+    kept.votes(&[0, 1, 1, 2, 2]);
+    kept.host([Host::Collect(true)]);
+    kept.submit(1, 0, "We drank ___.").unwrap();
+    (0..2).for_each(|_| kept.press());
+    assert_eq!(kept.totals(), counts([1, 2, 2]));
+
+    kept.host([Host::Reveal(Reveal::Model), place(1, false)]);
+    let before = kept.asked();
+    kept.host([Host::VoteOn(0), Host::GoTo(StepId::Lesson(0))]);
+    assert_eq!(kept.asked(), before);
+
+    kept.host([TRY_IT, Host::Collect(false), TRY_IT]);
+    kept.submit(2, 0, "We sang ___.").unwrap();
 }
