@@ -13,7 +13,7 @@
  * @property {(progress: {stage: string, done: number, total: number}) => void} [onProgress]
  * @property {(message: string) => void} [onNotice] Hears of things that stop nothing, such as a fallback to the CPU.
  *
- * @typedef {{id?: unknown, context: string, continuations: string[]}} Case
+ * @typedef {{id?: unknown, context: string, continuations: string[], images?: (Blob | string)[]}} Case
  * @typedef {{continuation: string, tokens: number[], logprobs: number[], sum: number}} Scored
  *
  * @typedef {{places?: string[], top?: number, rank?: "likeliest" | "distinctive", language?: string}} CompleteOptions
@@ -97,6 +97,31 @@ class Connection {
 }
 
 /**
+ * @param {Blob} blob
+ * @returns {Promise<unknown>}
+ */
+function readAsDataUrl(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(blob);
+  });
+}
+
+/**
+ * Cases go to the worker as JSON, which has no files. Anything else is left for the worker to check.
+ * @param {Case} asked
+ */
+async function withDataUrls(asked) {
+  if (!Array.isArray(asked?.images)) {
+    return asked;
+  }
+  const images = asked.images.map((picture) => (picture instanceof Blob ? readAsDataUrl(picture) : picture));
+  return { ...asked, images: await Promise.all(images) };
+}
+
+/**
  * Downloads a model if it is not stored yet, loads it in a worker, and checks the device.
  * @param {LoadOptions} [options]
  * @returns {Promise<Model>}
@@ -112,7 +137,12 @@ export async function load({ model, adapter, onProgress, onNotice, ...options } 
     const origin = await connection.call("LoadFromJson", request, files);
     /** @type {Model["complete"]} */
     const complete = async (sentence, asked) => JSON.parse(await connection.call("CompleteJson", { ...asked, sentence }));
-    return { ...origin, score: async (cases = []) => JSON.parse(await connection.call("ScoreJson", cases)), complete, dispose };
+    /** @type {Model["score"]} */
+    const score = async (cases = []) => {
+      const hasPictures = Array.isArray(cases) && cases.some((asked) => asked?.images);
+      return JSON.parse(await connection.call("ScoreJson", hasPictures ? await Promise.all(cases.map(withDataUrls)) : cases));
+    };
+    return { ...origin, score, complete, dispose };
   } catch (error) {
     dispose();
     throw error;

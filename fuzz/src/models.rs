@@ -70,7 +70,7 @@ fn gguf_headers(checkpoint: &Checkpoint) -> [Vec<u8>; 3] {
     let mut file = Cursor::new(Vec::new());
     checkpoint.write_gguf(&mut file, &()).unwrap();
     let mut exact = file.into_inner();
-    exact.truncate(exact.len() - checkpoint.network.bytes() as usize);
+    exact.truncate(exact.len() - checkpoint.bytes() as usize);
     let listed = replaced(&exact, "huggingface", "-uggingface");
     let pieces = replaced(&listed, "\u{4}\0\0\0\0\0\0\0gpt2", "\u{5}\0\0\0\0\0\0\0llama");
     // Any list will do for the scores, without which no merges are looked for.

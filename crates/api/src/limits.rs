@@ -15,6 +15,7 @@ const BYTES: &str = "bytes";
 const MB: u64 = 1_000_000;
 const SPLIT: &str = "Split it into smaller files.";
 const SEVERAL_CASES: &str = "Send its continuations as several cases.";
+const SMALLER: &str = "Save a smaller copy of it.";
 const DAMAGED: &str = "No real model has, so download it again.";
 
 const fn limit(most: u64, unit: &'static str, way_on: &'static str) -> Limit {
@@ -56,6 +57,12 @@ pub const REQUEST_CONTINUATION_BYTES: Limit = limit(2 * MB, BYTES, "Send it in p
 pub const SENTENCE_CHARACTERS: Limit = limit(500, "characters", "Shorten it.");
 pub const PLACE_CHARACTERS: Limit = limit(100, "characters", "Shorten it.");
 pub const PLACES: Limit = limit(16, "places", "Ask about them in parts.");
+
+/// One picture's file, its size as that file declares it, and how many go with one prompt.
+pub const PICTURE_BYTES: Limit = limit(30 * MB, BYTES, SMALLER);
+pub const PICTURE_PIXELS: Limit = limit(65_000_000, "pixels", SMALLER);
+pub const PICTURE_SIDE: Limit = limit(16_384, "pixels on a side", SMALLER);
+pub const PICTURES: Limit = limit(8, "pictures", "Ask about them in parts.");
 
 /// A GGUF or safetensors header, or one of a model's JSON files.
 pub const MODEL_HEADER_BYTES: Limit = limit(100 * MB, BYTES, DAMAGED);

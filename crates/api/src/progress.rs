@@ -25,6 +25,7 @@ pub enum Stage {
     Quantize,
     Load,
     Check,
+    Encode,
 }
 
 impl Stage {
@@ -35,11 +36,13 @@ impl Stage {
             Self::Quantize => "Quantizing",
             Self::Load => "Loading",
             Self::Check => "Checking the device",
+            Self::Encode => "Reading the pictures",
         }
     }
 }
 
 /// Bytes done of a stage. [`Stage::Check`] has no bytes, and a total of 0.
+/// [`Stage::Encode`] counts the vision encoder's layers.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub stage: Stage,

@@ -46,6 +46,9 @@ pub struct Query {
     pub prompt: Prompt,
     /// After a chat prompt, each is scored as a whole answer, with the token that ends the turn.
     pub continuations: Vec<String>,
+    /// As `data:` URLs. A raw prompt has `<image>` where each one goes. Other prompts begin with them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
 }
 
 impl Prompt {
@@ -63,6 +66,10 @@ impl Prompt {
 }
 
 impl Query {
+    pub fn new(prompt: Prompt, continuations: Vec<String>) -> Self {
+        Self { prompt, continuations, images: Vec::new() }
+    }
+
     /// How much text is tokenized for it: the prompt, and the prompt again with each continuation.
     pub fn bytes(&self) -> u64 {
         let continuations: usize = self.continuations.iter().map(String::len).sum();
@@ -151,6 +158,9 @@ pub struct Case {
     pub id: CaseId,
     pub context: String,
     pub continuations: Vec<String>,
+    /// As `data:` URLs, one for each `<image>` in the context.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -166,6 +176,7 @@ impl Case {
         Query {
             prompt: Prompt::Raw(self.context.clone()),
             continuations: self.continuations.clone(),
+            images: self.images.clone(),
         }
     }
 
@@ -196,6 +207,9 @@ pub async fn score_cases(
 ) -> Result<(Vec<CaseResult>, Origin)> {
     let queries: Vec<Query> = cases.iter().map(Case::query).collect();
     let batch = scorer.score(&queries).await?;
-    let results = cases.iter().zip(batch.outcomes).map(|(case, outcome)| case.result(outcome));
-    Ok((results.collect::<Result<_>>()?, batch.origin))
+    Ok((case_results(cases, batch.outcomes)?, batch.origin))
+}
+
+pub fn case_results(cases: &[Case], outcomes: Vec<Outcome>) -> Result<Vec<CaseResult>> {
+    cases.iter().zip(outcomes).map(|(case, outcome)| case.result(outcome)).collect()
 }

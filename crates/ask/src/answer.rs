@@ -73,7 +73,7 @@ impl Answer {
         let words = || (0..3).flat_map(|at| self.words(at).iter().map(move |word| (at, word)));
         let query = |(column, word): (usize, &Word)| {
             let prompt = Prompt::Plain(self.column(column)?.prompt.clone());
-            Some(Query { prompt, continuations: vec![word.continuation.clone()] })
+            Some(Query::new(prompt, vec![word.continuation.clone()]))
         };
         let batch = scorer.score(&words().filter_map(query).collect::<Vec<_>>()).await?;
         let mut rescored = Rescored {

@@ -1,6 +1,8 @@
 //! The backend trait, and the scoring that depends only on it.
 
-use futures::future::LocalBoxFuture;
+use std::ops::Range;
+
+use futures::future::{LocalBoxFuture, ready};
 use futures::{FutureExt, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use whosenorm_api::generation::Sampling;
@@ -58,6 +60,35 @@ pub struct DecodeStep {
     pub vocabulary: u32,
 }
 
+/// One layer of a vision encoder, for one picture.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct EncodeStep {
+    pub layer: usize,
+    /// How many rows the input has, and which rows of the output to compute.
+    pub rows: u32,
+    pub wanted: Range<u32>,
+    #[serde(with = "whosenorm_api::packed")]
+    pub input: Vec<f32>,
+}
+
+impl EncodeStep {
+    /// Each row is a tree of its own, whose token is its position.
+    pub(crate) fn forest(&self) -> Forest {
+        Forest {
+            tokens: (0..self.rows).collect(),
+            depths: vec![0; self.rows as usize],
+            parents: (0..self.rows).collect(),
+            ends: (1..=self.rows).collect(),
+            scored_rows: self.wanted.clone().collect(),
+            ..Forest::default()
+        }
+    }
+}
+
+pub(crate) fn no_encoder<'a>() -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+    Box::pin(ready(Err(Error::input("This backend reads no pictures. Choose cpu or gpu."))))
+}
+
 /// A session: a model's weights on a device, with its KV cache and its adapter.
 pub trait Backend {
     fn limits(&self) -> BatchLimits;
@@ -70,6 +101,11 @@ pub trait Backend {
         &'a self,
         adapter: Option<&'a LoraAdapter>,
     ) -> LocalBoxFuture<'a, Result<()>>;
+
+    /// The wanted rows of that layer's output.
+    fn encode<'a>(&'a self, _step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+        no_encoder()
+    }
 
     /// Whether the KV cache holds all of these tokens.
     fn has_cached(&self, _tokens: &[u32]) -> bool {

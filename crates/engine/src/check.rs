@@ -9,10 +9,11 @@ use whosenorm_model::{Architecture, Checkpoint, Format, seeded};
 
 use crate::backend::{Backend, score_forests};
 use crate::forest::{Caching, pack_sequences};
+use crate::pictures::{Encoding, Picture};
 use crate::processor::Processor;
 
 /// The reference backend's sums for [`known_sequences`] on the seeded Llama, in each weight format
-/// and with an adapter. A test checks that they are current.
+/// and with an adapter. It reads no pictures, so those for `vision` are the CPU's. A test checks that they are current.
 const KNOWN_ANSWERS: &str = include_str!("../data/known_answers.json");
 const LLAMA: &str = "llama";
 
@@ -42,7 +43,35 @@ pub async fn kernels(processor: &Processor, checkpoint: &Checkpoint) -> Result<f
     for (kind, tiny, expected) in models {
         largest = compare(&*processor.load(&tiny, &()).await?, expected, kind).await?.max(largest);
     }
+    if checkpoint.vision.is_some() {
+        let found = known_picture_sums(processor).await?;
+        for (found, expected) in found.into_iter().zip(known_answers("vision")?) {
+            largest = agree(found, expected, "the vision kernels")?.max(largest);
+        }
+    }
     Ok(largest)
+}
+
+/// The sums for [`known_sequences`] after a picture, on the seeded Llama with a vision encoder.
+pub async fn known_picture_sums(processor: &Processor) -> Result<Vec<f64>> {
+    let tiny = seeded::with_vision(seeded::tiny(Architecture::named(LLAMA)?, Format::F32));
+    let vision = tiny.vision.as_ref().expect("it has just been given one");
+    let (backend, picture) =
+        (processor.load(&tiny, &()).await?, Picture::new(seeded::picture(), vision)?);
+    let mut encoding = Encoding::new(picture.clone());
+    while !picture.is_encoded() {
+        encoding.advance(&*backend, vision).await?;
+    }
+    let after_picture = |Sequence { tokens, first_scored }| Sequence {
+        tokens: picture.ids.clone().chain(tokens).collect(),
+        first_scored: picture.ids.len() + first_scored,
+    };
+    let sequences: Vec<_> = known_sequences().into_iter().map(after_picture).collect();
+    let mut forests = pack_sequences(&sequences, backend.limits(), Caching::Off);
+    forests.iter_mut().for_each(|forest| forest.soft_tokens.extend(picture.soft_tokens()));
+    let mut logprobs = vec![Vec::new(); sequences.len()];
+    score_forests(&*backend, &forests, &sequences, &mut logprobs).await?;
+    Ok(logprobs.iter().map(|logprobs| logprobs.iter().sum::<f32>().into()).collect())
 }
 
 /// The same, for the kernels that only an adapter needs.

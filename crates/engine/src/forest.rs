@@ -1,6 +1,7 @@
 //! Token tries, so that what sequences have in common is computed once.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use whosenorm_model::tokenizer::Sequence;
@@ -35,6 +36,15 @@ pub struct Forest {
     /// The sequences in this forest. Their targets follow one another in this order.
     pub members: Vec<usize>,
     pub caching: Caching,
+    pub soft_tokens: Vec<SoftTokens>,
+}
+
+/// One picture's tokens. Their ids follow one another, and lie past any vocabulary.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SoftTokens {
+    pub ids: Range<u32>,
+    #[serde(with = "whosenorm_api::packed")]
+    pub embeddings: Vec<f32>,
 }
 
 /// How a forest uses the KV cache.
@@ -153,6 +163,13 @@ impl ForestBuilder {
 }
 
 impl Forest {
+    /// `None` for a token of the vocabulary.
+    pub fn soft_embedding(&self, token: u32) -> Option<&[f32]> {
+        let SoftTokens { ids, embeddings } =
+            self.soft_tokens.iter().find(|soft| soft.ids.contains(&token))?;
+        embeddings.chunks(embeddings.len() / ids.len()).nth((token - ids.start) as usize)
+    }
+
     pub fn parent(&self, row: usize) -> Option<usize> {
         Some(self.parents[row] as usize).filter(|&parent| parent != row)
     }

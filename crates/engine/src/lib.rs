@@ -11,6 +11,7 @@ mod engine;
 pub mod forest;
 mod gpu;
 mod kv_cache;
+mod pictures;
 mod pool;
 mod processor;
 #[cfg(not(target_arch = "wasm32"))]
@@ -19,8 +20,10 @@ mod score_cache;
 mod word_boundaries;
 mod word_search;
 
-pub use backend::{Backend, DecodeStep, MAX_TOKENS, Prediction, TokenChoice, score_sequences};
-pub use check::known_sequences;
+pub use backend::{
+    Backend, DecodeStep, EncodeStep, MAX_TOKENS, Prediction, TokenChoice, score_sequences,
+};
+pub use check::{known_picture_sums, known_sequences};
 pub use cpu::LIMITS as CPU_LIMITS;
 #[cfg(target_arch = "wasm32")]
 pub use cpu::use_relaxed_simd;

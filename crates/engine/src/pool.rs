@@ -8,7 +8,7 @@ use whosenorm_api::speed::StepTimes;
 use whosenorm_api::{Error, Result};
 use whosenorm_model::LoraAdapter;
 
-use crate::backend::{Backend, DecodeStep, Prediction, TokenChoice};
+use crate::backend::{Backend, DecodeStep, EncodeStep, Prediction, TokenChoice};
 use crate::cpu::lanes::LANES;
 use crate::forest::{BatchLimits, Forest};
 
@@ -59,6 +59,21 @@ impl Backend for Pool {
     ) -> LocalBoxFuture<'a, Result<()>> {
         let all = try_join_all(self.members.iter().map(|(member, _)| member.set_adapter(adapter)));
         Box::pin(async { all.await.map(drop) })
+    }
+
+    /// Each member computes a share of the rows.
+    fn encode<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+        Box::pin(async move {
+            let share = step.wanted.len().div_ceil(self.members.len()).next_multiple_of(LANES);
+            let part = |first: u32| EncodeStep {
+                wanted: first..step.wanted.end.min(first + share as u32),
+                ..step.clone()
+            };
+            let parts: Vec<EncodeStep> = step.wanted.clone().step_by(share).map(part).collect();
+            let asked =
+                self.members.iter().zip(&parts).map(|((member, _), part)| member.encode(part));
+            Ok(try_join_all(asked).await?.concat())
+        })
     }
 
     /// Generation stays on the first member, whose KV cache holds its long texts. A search's are

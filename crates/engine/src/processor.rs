@@ -47,17 +47,29 @@ impl Processor {
         checkpoint: &Checkpoint,
         observer: &dyn Observer,
     ) -> Result<Box<dyn Backend>> {
-        let mut progress =
-            Progress { stage: Stage::Load, done: 0, total: checkpoint.network.bytes() };
+        let mut progress = Progress { stage: Stage::Load, done: 0, total: checkpoint.bytes() };
         let mut loaded = |matrix: &Tensor| {
             progress.done += matrix.bytes();
             observer.progress(progress);
         };
+        let (decoder, vision) = (&checkpoint.network, checkpoint.vision.as_ref());
         Ok(match self {
-            Self::Cpu => Box::new(cpu::Session::load(&checkpoint.network, &mut loaded)?),
-            Self::Gpu(context) => Box::new(
-                gpu::Session::load(context.clone(), &checkpoint.network, &mut loaded).await?,
-            ),
+            Self::Cpu => {
+                let mut session = cpu::Session::load(decoder, &mut loaded)?;
+                if let Some(vision) = vision {
+                    session.encoder =
+                        Some(cpu::Session::load(&vision.network, &mut loaded)?.into());
+                }
+                Box::new(session)
+            }
+            Self::Gpu(context) => {
+                let mut session = gpu::Session::load(context.clone(), decoder, &mut loaded).await?;
+                if let Some(vision) = vision {
+                    let encoder = gpu::Session::load(context.clone(), &vision.network, &mut loaded);
+                    session.encoder = Some(encoder.await?.into());
+                }
+                Box::new(session)
+            }
             #[cfg(not(target_arch = "wasm32"))]
             Self::Reference(device) => {
                 Box::new(crate::reference::Session::load(device, checkpoint, &mut loaded)?)

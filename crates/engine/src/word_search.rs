@@ -123,8 +123,7 @@ impl Search {
 
     /// Whether scoring the text would use these same tokens. A model can spell a word in others too.
     fn is_usual_spelling(&self, prefix: &Prefix, text: &str, tokenizer: &Tokenizer) -> bool {
-        let query =
-            Query { prompt: Prompt::Plain(self.prompt.clone()), continuations: vec![text.into()] };
+        let query = Query::new(Prompt::Plain(self.prompt.clone()), vec![text.into()]);
         tokenizer
             .encode(&query, self.prompt_tokens.len() + self.most_tokens)
             .is_ok_and(|encoded| encoded.sequences[0].scored() == prefix.tokens)

@@ -155,9 +155,8 @@ async fn distinctive(
     let all: BTreeSet<&String> =
         likeliest.iter().flatten().map(|word| &word.continuation).collect();
     // A query for each, since options that share one are scored from the first token that any merges with.
-    let query = |prompt: &String, continuation: &String| Query {
-        prompt: Prompt::Plain(prompt.clone()),
-        continuations: vec![continuation.clone()],
+    let query = |prompt: &String, continuation: &String| {
+        Query::new(Prompt::Plain(prompt.clone()), vec![continuation.clone()])
     };
     let queries: Vec<Query> =
         all.iter().flat_map(|word| prompts.iter().map(|prompt| query(prompt, word))).collect();

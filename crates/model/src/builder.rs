@@ -3,7 +3,7 @@
 use crate::config::{Config, RopeScaling};
 use crate::graph::{
     Activation, Add, Attention, Bias, Embed, Epilogue, Gather, Graph, HeadNorm, Layer, Linear,
-    LogProbs, Norm, Op, Rope, TensorId, TensorSpec, Value,
+    LogProbs, Norm, Op, Rope, TensorId, Value,
 };
 use crate::tensor::{Alias, Names};
 
@@ -222,18 +222,13 @@ impl<'a> Builder<'a> {
                 parts,
             }),
         };
-        self.declare(names, shape)
+        self.graph.declare(names, shape)
     }
 
     fn model_tensor(&mut self, gguf: &str, hub: &str, shape: &[usize]) -> TensorId {
-        self.declare(
+        self.graph.declare(
             Names { gguf: format!("{gguf}.weight"), hub: format!("{hub}.weight"), alias: None },
             shape,
         )
-    }
-
-    fn declare(&mut self, names: Names, shape: &[usize]) -> TensorId {
-        self.graph.tensors.push(TensorSpec { names, shape: shape.into() });
-        self.graph.tensors.len() - 1
     }
 }

@@ -135,6 +135,29 @@ pub(crate) fn number(value: &Value) -> Option<usize> {
     value.as_u64()?.try_into().ok()
 }
 
+/// Each size comes with its name, what it must be a multiple of, and the largest that it may be.
+pub(crate) fn check_sizes(sizes: &[(&str, usize, usize, usize)]) -> Result<()> {
+    for &(name, size, step, largest) in sizes {
+        if size == 0 || size > largest || !size.is_multiple_of(step) {
+            return Err(Error::input(format!(
+                "the model's {name} is {size}. It must be a multiple of {step}, from {step} to {largest}."
+            )));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_factors(factors: &[(&str, f32)]) -> Result<()> {
+    for &(name, value) in factors {
+        if !(value > 0.0 && value.is_finite()) {
+            return Err(Error::input(format!(
+                "the model's {name} is {value}. It must be above 0."
+            )));
+        }
+    }
+    Ok(())
+}
+
 impl Config {
     pub(crate) fn from_hub(json: &Value) -> Result<Self> {
         let hub = HubConfig::deserialize(json).map_err(Error::input)?;
@@ -225,13 +248,7 @@ impl Config {
                 1 << 11,
             ),
         ];
-        for (name, size, step, largest) in sizes {
-            if size == 0 || size > largest || !size.is_multiple_of(step) {
-                return Err(Error::input(format!(
-                    "the model's {name} is {size}. It must be a multiple of {step}, from {step} to {largest}."
-                )));
-            }
-        }
+        check_sizes(&sizes)?;
         // Bad factors would give NaN scores, which would be reported as a device fault.
         let factors = [
             ("norm epsilon", self.norm_epsilon),
@@ -246,13 +263,7 @@ impl Config {
             ("residual scale", self.scales.residual),
             ("logit scale", self.scales.logit_divisor),
         ];
-        for (name, value) in factors {
-            if !(value > 0.0 && value.is_finite()) {
-                return Err(Error::input(format!(
-                    "the model's {name} is {value}. It must be above 0."
-                )));
-            }
-        }
+        check_factors(&factors)?;
         Ok(self)
     }
 

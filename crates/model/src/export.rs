@@ -1,4 +1,5 @@
-//! Writes a checkpoint as a GGUF file that llama.cpp reads too.
+//! Writes a checkpoint as a GGUF file that llama.cpp reads too, unless it has a vision encoder,
+//! which llama.cpp wants in a second file.
 
 use std::io::{Seek, Write};
 
@@ -11,13 +12,13 @@ use crate::checkpoint::Checkpoint;
 use crate::config::{RopeScaling, Scales};
 use crate::gguf::{ROPE_DIVISORS, SOURCE_KEY, WEIGHTS_KEY};
 use crate::tensor::{Tensor, interleaved_row};
+use crate::vision::{GGUF_SECTION, VisionConfig};
 
 impl Checkpoint {
     pub fn write_gguf(&self, out: &mut (impl Write + Seek), observer: &dyn Observer) -> Result<()> {
         let (matrices, vectors): (Vec<_>, Vec<_>) =
-            self.network.tensors.iter().partition(|tensor| tensor.is_matrix());
-        let mut progress =
-            Progress { stage: Stage::Quantize, done: 0, total: self.network.bytes() };
+            self.tensors().partition(|tensor| tensor.is_matrix());
+        let mut progress = Progress { stage: Stage::Quantize, done: 0, total: self.bytes() };
         let mut tensors = Vec::new();
         for matrix in matrices {
             tensors.push((
@@ -60,7 +61,6 @@ impl Checkpoint {
     fn gguf_metadata(&self) -> Result<Vec<(String, Value)>> {
         let config = &self.config;
         let architecture = self.architecture.name;
-        let number = |value: usize| Value::U32(value.try_into().unwrap_or(u32::MAX));
         let mut shape = vec![
             ("block_count", number(config.layers)),
             ("context_length", number(config.context)),
@@ -97,8 +97,27 @@ impl Checkpoint {
         ];
         let named = general.into_iter().chain(self.tokenizer.gguf_metadata(config.vocabulary)?);
         let shape = shape.into_iter().map(|(key, value)| (format!("{architecture}.{key}"), value));
-        Ok(named.map(|(key, value)| (key.to_owned(), value)).chain(shape).collect())
+        let encoder = self.vision.iter().flat_map(|vision| vision_metadata(&vision.config));
+        let encoder = encoder.map(|(key, value)| (format!("{GGUF_SECTION}.{key}"), value));
+        Ok(named.map(|(key, value)| (key.to_owned(), value)).chain(shape).chain(encoder).collect())
     }
+}
+
+fn vision_metadata(config: &VisionConfig) -> [(&'static str, Value); 8] {
+    [
+        ("block_count", number(config.layers)),
+        ("embedding_length", number(config.hidden)),
+        ("feed_forward_length", number(config.intermediate)),
+        ("attention.head_count", number(config.heads)),
+        ("image_size", number(config.side)),
+        ("patch_size", number(config.patch)),
+        ("attention.layer_norm_epsilon", Value::F32(config.norm_epsilon)),
+        ("projector.scale_factor", number(config.shuffle)),
+    ]
+}
+
+fn number(value: usize) -> Value {
+    Value::U32(value.try_into().unwrap_or(u32::MAX))
 }
 
 fn float_vector(values: &[f32]) -> Result<QTensor> {

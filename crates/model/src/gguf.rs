@@ -8,14 +8,17 @@ use whosenorm_api::progress::Observer;
 use whosenorm_api::{Error, Result};
 
 use crate::architectures::Architecture;
-use crate::checkpoint::{Checkpoint, Network, weights_sha256};
+use crate::checkpoint::{Checkpoint, weights_sha256};
 use crate::config::RopeScaling;
 use crate::format::Format;
 use crate::gguf_bounds;
 use crate::gguf_metadata::Metadata;
+use crate::graph::TensorSpec;
+use crate::network::Claims;
 use crate::source::{ModelFile, Stream};
 use crate::tensor::{Names, Stored, Tensor};
 use crate::tokenizer::TokenizerSpec;
+use crate::vision::{GGUF_SECTION, Vision, VisionConfig};
 
 pub const ROPE_DIVISORS: &str = "rope_freqs.weight";
 /// What our own files were made from, and the precision that we made them at.
@@ -52,8 +55,16 @@ pub fn open(name: &str, file: &ModelFile, observer: &dyn Observer) -> Result<Che
             Tensor::new(names, divisors, &[config.head_size / 2])?.read_floats()?,
         );
     }
-    let mut network =
-        Network::claim(architecture, &config, &stored, |spec| (spec.names.gguf.clone(), 0, 1))?;
+    let mut claims = Claims::new(&stored);
+    let find = |spec: &TensorSpec| (spec.names.gguf.clone(), 0, 1);
+    let mut network = claims.network(architecture.graph(&config), find)?;
+    let (encoder, mut vision) = (metadata.section(GGUF_SECTION), None);
+    if encoder.has("block_count") {
+        let shape = VisionConfig::from_gguf(&encoder)?;
+        let network = claims.network(shape.graph(config.hidden), find)?;
+        vision = Some(Vision { config: shape, network });
+    }
+    claims.finish(architecture.name)?;
     for tensor in &mut network.tensors {
         let is_interleaved = architecture.interleaves_rope && tensor.names.is_rotated();
         tensor.interleaved = is_interleaved.then_some(config.head_size);
@@ -70,6 +81,7 @@ pub fn open(name: &str, file: &ModelFile, observer: &dyn Observer) -> Result<Che
         architecture,
         config,
         network,
+        vision,
         tokenizer: TokenizerSpec::from_gguf(&metadata)?,
         source_sha256,
     })

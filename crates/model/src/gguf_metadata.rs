@@ -38,7 +38,11 @@ impl Metadata {
 
     /// The model's settings, which stand under its architecture's name.
     pub fn settings(&self) -> Section<'_> {
-        Section { metadata: self, name: self.text("general.architecture").unwrap_or("unnamed") }
+        self.section(self.text("general.architecture").unwrap_or("unnamed"))
+    }
+
+    pub fn section<'a>(&'a self, name: &'a str) -> Section<'a> {
+        Section { metadata: self, name }
     }
 }
 

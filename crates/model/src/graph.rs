@@ -30,17 +30,21 @@ pub struct Value {
 pub enum Op {
     Embed(Embed),
     Norm(Norm),
+    /// Subtracts each row's mean first. Its bias is an op of its own.
+    LayerNorm(Norm),
     HeadNorm(HeadNorm),
     Linear(Linear),
     Bias(Bias),
+    Activate(Activate),
     Rope(Rope),
     Attention(Attention),
+    FullAttention(FullAttention),
     Add(Add),
     Gather(Gather),
     LogProbs(LogProbs),
 }
 
-/// Looks up each token's row of the table.
+/// Looks up each token's row of the table. A picture's tokens lie past its end, and bring their own rows.
 #[derive(Debug, Clone)]
 pub struct Embed {
     pub table: TensorId,
@@ -113,6 +117,13 @@ pub struct Bias {
     pub bias: TensorId,
 }
 
+/// Applies an activation in place.
+#[derive(Debug, Clone)]
+pub struct Activate {
+    pub value: Value,
+    pub activation: Activation,
+}
+
 /// Rotates each row's first heads in place. A rotary pair's two values lie half a head apart.
 #[derive(Debug, Clone)]
 pub struct Rope {
@@ -146,6 +157,17 @@ impl Attention {
     }
 }
 
+/// Attention of each query over every row, with no mask and no cache. The queries may be gathered.
+#[derive(Debug, Clone)]
+pub struct FullAttention {
+    pub queries: Value,
+    /// The key heads, then the value heads.
+    pub kv: Value,
+    pub head_size: usize,
+    pub scale: f32,
+    pub output: Value,
+}
+
 /// Adds the input to the output.
 #[derive(Debug, Clone)]
 pub struct Add {
@@ -174,7 +196,7 @@ impl Op {
         match self {
             Self::Embed(_) => Step::Embedding,
             Self::Linear(_) => Step::Products,
-            Self::Attention(_) => Step::Attention,
+            Self::Attention(_) | Self::FullAttention(_) => Step::Attention,
             Self::LogProbs(_) => Step::Head,
             _ => Step::Norms,
         }
@@ -186,13 +208,18 @@ impl Op {
             Self::Embed(Embed { output: value, .. })
             | Self::HeadNorm(HeadNorm { value, .. })
             | Self::Bias(Bias { value, .. })
+            | Self::Activate(Activate { value, .. })
             | Self::Rope(Rope { value, .. })
             | Self::LogProbs(LogProbs { input: value, .. }) => vec![value],
             Self::Norm(Norm { input, output, .. })
+            | Self::LayerNorm(Norm { input, output, .. })
             | Self::Linear(Linear { input, output, .. })
             | Self::Attention(Attention { qkv: input, output, .. })
             | Self::Add(Add { input, output })
             | Self::Gather(Gather { input, output }) => vec![input, output],
+            Self::FullAttention(FullAttention { queries, kv, output, .. }) => {
+                vec![queries, kv, output]
+            }
         }
     }
 }
@@ -227,6 +254,11 @@ impl Buffers {
 }
 
 impl Graph {
+    pub(crate) fn declare(&mut self, names: Names, shape: &[usize]) -> TensorId {
+        self.tensors.push(TensorSpec { names, shape: shape.into() });
+        self.tensors.len() - 1
+    }
+
     pub fn assign_buffers(&self) -> Buffers {
         let values = self.ops.iter().flat_map(Op::values).map(|value| value.id + 1).max();
         let mut last_use = vec![0; values.unwrap_or(0)];

@@ -4,18 +4,22 @@ use std::collections::{BTreeSet, HashMap};
 
 use safetensors::tensor::{Dtype, Metadata};
 use serde::Deserialize;
+use serde_json::Value;
 use whosenorm_api::limits::MODEL_HEADER_BYTES;
 use whosenorm_api::progress::Observer;
 use whosenorm_api::{Error, Result};
 
 use crate::architectures::Architecture;
-use crate::checkpoint::{Checkpoint, Network, weights_sha256};
+use crate::checkpoint::{Checkpoint, weights_sha256};
+use crate::config::Config;
 use crate::config::unsupported;
 use crate::format::Format;
 use crate::graph::TensorSpec;
+use crate::network::Claims;
 use crate::source::ModelFile;
 use crate::tensor::{Stored, Tensor};
 use crate::tokenizer::TokenizerSpec;
+use crate::vision::{self, Vision, VisionConfig};
 
 struct Folder<'a>(&'a [ModelFile]);
 
@@ -63,27 +67,34 @@ impl<'a> Folder<'a> {
 
 pub fn open(name: &str, files: &[ModelFile], observer: &dyn Observer) -> Result<Checkpoint> {
     let folder = Folder(files);
-    let (architecture, config) =
-        Architecture::from_hub_json(folder.text("config.json")?.as_bytes())
-            .map_err(|error| error.within("config.json"))?;
+    let (architecture, config, vision) =
+        read_config(&folder.text("config.json")?).map_err(|error| error.within("config.json"))?;
     let shards = folder.shards()?;
     let mut stored = HashMap::new();
     for shard in &shards {
         stored.extend(read_header(shard).map_err(|error| error.within(&shard.name))?);
     }
+    if vision.is_some() {
+        stored = stored.into_iter().map(as_separate_models).collect();
+    }
     // Some files also hold what the configuration already implies.
     stored.retain(|name, _| {
         !(name.ends_with("rotary_emb.inv_freq") || (config.tied && name == "lm_head.weight"))
     });
-    let mut network =
-        Network::claim(architecture, &config, &stored, |TensorSpec { names, .. }| {
-            match &names.alias {
-                Some(alias) if stored.contains_key(&alias.name) => {
-                    (alias.name.clone(), alias.part, alias.parts)
-                }
-                _ => (names.hub.clone(), 0, 1),
-            }
-        })?;
+    let mut claims = Claims::new(&stored);
+    let find = |TensorSpec { names, .. }: &TensorSpec| match &names.alias {
+        Some(alias) if stored.contains_key(&alias.name) => {
+            (alias.name.clone(), alias.part, alias.parts)
+        }
+        _ => (names.hub.clone(), 0, 1),
+    };
+    let mut network = claims.network(architecture.graph(&config), find)?;
+    let claim_encoder = |shape: VisionConfig| {
+        let network = claims.network(shape.graph(config.hidden), find);
+        network.map(|network| Vision { config: shape, network })
+    };
+    let vision = vision.map(claim_encoder).transpose()?;
+    claims.finish(architecture.name)?;
     let is_offset =
         |tensor: &&mut Tensor| architecture.norm_offset != 0.0 && tensor.names.is_norm();
     for norm in network.tensors.iter_mut().filter(is_offset) {
@@ -101,9 +112,30 @@ pub fn open(name: &str, files: &[ModelFile], observer: &dyn Observer) -> Result<
         architecture,
         config,
         network,
+        vision,
         tokenizer,
         source_sha256: weights_sha256(&shards, observer)?,
     })
+}
+
+/// A model that sees has its decoder's settings in a section of their own.
+fn read_config(text: &str) -> Result<(&'static Architecture, Config, Option<VisionConfig>)> {
+    let json: Value = serde_json::from_str(text).map_err(Error::input)?;
+    if json["model_type"] != vision::MODEL_TYPE {
+        let (architecture, config) = Architecture::from_hub_json(text.as_bytes())?;
+        return Ok((architecture, config, None));
+    }
+    let (architecture, config) =
+        Architecture::from_hub_json(json["text_config"].to_string().as_bytes())?;
+    Ok((architecture, config, Some(VisionConfig::from_hub(&json)?)))
+}
+
+/// Names the decoder's tensors as a text model's, and views the patches' convolution as a matrix.
+fn as_separate_models((name, mut tensor): (String, Stored)) -> (String, Stored) {
+    if let [rows, channels, height, width] = tensor.shape[..] {
+        tensor.shape = vec![rows, channels.saturating_mul(height).saturating_mul(width)];
+    }
+    (name.replacen("model.text_model.", "model.", 1), tensor)
 }
 
 fn read_json(file: &ModelFile, offset: u64, length: u64) -> Result<Vec<u8>> {

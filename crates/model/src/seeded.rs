@@ -9,12 +9,16 @@ use whosenorm_api::origin::AdapterInfo;
 
 use crate::adapter::{LoraAdapter, LoraWeights};
 use crate::architectures::Architecture;
-use crate::checkpoint::{Checkpoint, Network};
+use crate::checkpoint::Checkpoint;
 use crate::config::{Config, RopeScaling, Scales};
 use crate::format::Format;
-use crate::graph::TensorSpec;
+use crate::graph::{Graph, TensorSpec};
+use crate::network::Network;
 use crate::tensor::{Stored, Tensor};
 use crate::tokenizer::TokenizerSpec;
+use crate::vision::{Pixels, Vision, VisionConfig};
+
+const PICTURE_SIDE: usize = 48;
 
 /// The order in which a layer's tensors get their random values. Shipped answers and stored samples
 /// depend on it.
@@ -66,7 +70,39 @@ pub fn checkpoint(
     format: Format,
     magnitude: f32,
 ) -> Checkpoint {
-    let (graph, mut random) = (architecture.graph(&config), Random(1));
+    Checkpoint {
+        name: format!("seeded-{}-{}", architecture.name, format.name()),
+        source_sha256: sha256(format!("{} {config:?} {format:?} {magnitude}", architecture.name)),
+        network: network(architecture.graph(&config), format, magnitude),
+        architecture,
+        config,
+        vision: None,
+        tokenizer: TokenizerSpec::bytes_only(),
+    }
+}
+
+/// Gives a seeded model a vision encoder, which makes four tokens of [`picture`].
+pub fn with_vision(checkpoint: Checkpoint) -> Checkpoint {
+    let config = VisionConfig {
+        layers: 2,
+        hidden: 128,
+        intermediate: 256,
+        heads: 2,
+        side: PICTURE_SIDE,
+        patch: 8,
+        norm_epsilon: 1e-6,
+        shuffle: 3,
+    };
+    let network = network(config.graph(checkpoint.config.hidden), Format::F32, 1.0);
+    Checkpoint { vision: Some(Vision { config, network }), ..checkpoint }
+}
+
+pub fn picture() -> Pixels {
+    Pixels::from_fn(PICTURE_SIDE, |x, y| [x * 5, y * 5, x * y].map(|level| level as u8))
+}
+
+fn network(graph: Graph, format: Format, magnitude: f32) -> Network {
+    let mut random = Random(1);
     let mut specs: Vec<_> = graph.tensors.iter().enumerate().collect();
     specs.sort_by_key(|(_, spec)| draw_order(&spec.names.gguf));
     let draw = |(id, TensorSpec { names, shape }): (usize, &TensorSpec)| {
@@ -82,14 +118,7 @@ pub fn checkpoint(
         (id, Tensor::new(names.clone(), stored, shape).expect("it was made to measure"))
     };
     let tensors: BTreeMap<usize, Tensor> = specs.into_iter().map(draw).collect();
-    Checkpoint {
-        name: format!("seeded-{}-{}", architecture.name, format.name()),
-        source_sha256: sha256(format!("{} {config:?} {format:?} {magnitude}", architecture.name)),
-        architecture,
-        config,
-        network: Network { graph, tensors: tensors.into_values().collect() },
-        tokenizer: TokenizerSpec::bytes_only(),
-    }
+    Network { graph, tensors: tensors.into_values().collect() }
 }
 
 /// Layer by layer, and then the tensors outside the layers.

@@ -45,7 +45,8 @@ impl Names {
 
     /// Whether RoPE is applied to this matrix's output.
     pub(crate) fn is_rotated(&self) -> bool {
-        self.gguf.ends_with("attn_q.weight") || self.gguf.ends_with("attn_k.weight")
+        self.is_in_layer()
+            && (self.gguf.ends_with("attn_q.weight") || self.gguf.ends_with("attn_k.weight"))
     }
 }
 

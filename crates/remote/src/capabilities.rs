@@ -39,7 +39,7 @@ impl Capabilities {
         let text = Prompt::Plain(KNOWN_PROMPT.into());
         let chat =
             Prompt::Chat(vec![Message { role: "user".into(), content: KNOWN_PROMPT.into() }]);
-        let known = Query { prompt: text.clone(), continuations: vec![" Paris.".into()] };
+        let known = Query::new(text.clone(), vec![" Paris.".into()]);
         let tokenized = match server.kind {
             Kind::Llama => {
                 supported(Llama::test(server).and_then(|it| Tokenized::new(server, it)))?

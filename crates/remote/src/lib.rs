@@ -87,7 +87,12 @@ impl HasOrigin for Endpoint {
 impl Scorer for Endpoint {
     async fn score(&mut self, queries: &[Query]) -> Result<Batch> {
         let started = Instant::now();
-        let outcome = |query| {
+        let outcome = |query: &Query| {
+            if !query.images.is_empty() {
+                let skipped =
+                    "Pictures are not sent to endpoints. Use a model on this machine.".into();
+                return Ok(Outcome::Skipped { skipped });
+            }
             let outcome = self.capabilities.score(&self.server, query);
             outcome.or_else(|fault| Ok(Outcome::Skipped { skipped: fault.reason_to_skip()? }))
         };

@@ -84,9 +84,11 @@ impl Scoring {
         Batch { cached: 2 * cached > all.outcomes.len(), ..all }
     }
 
+    /// A small file may hold a large picture, so a query with any is a group of its own.
     fn next_group(&mut self, room: u64) -> Vec<Query> {
         take_group(&mut self.queries, room, |query| {
-            query.bytes() + OVERHEAD_BYTES * (query.continuations.len() as u64 + 1)
+            let text = query.bytes() + OVERHEAD_BYTES * (query.continuations.len() as u64 + 1);
+            text + room * query.images.len() as u64
         })
     }
 }

@@ -39,7 +39,7 @@ impl Instruction {
         let request = format!("{}\n\n{}", self.instruction, self.input);
         let system = (!self.system.is_empty()).then(|| Message::new("system", &self.system));
         let turns = system.into_iter().chain([Message::new("user", request.trim_end())]);
-        Query { prompt: Prompt::Chat(turns.collect()), continuations: vec![self.output.clone()] }
+        Query::new(Prompt::Chat(turns.collect()), vec![self.output.clone()])
     }
 
     /// In Alpaca's own layout, with the headings in this language.
@@ -47,7 +47,7 @@ impl Instruction {
         let instruction = format!("{} {}", self.system, self.instruction);
         let prompt = Prompt::Plain(instruction_prompt(language, instruction.trim(), &self.input));
         let ending = if self.output.is_empty() { "" } else { "\n" };
-        Query { prompt, continuations: vec![format!("{}{ending}", self.output)] }
+        Query::new(prompt, vec![format!("{}{ending}", self.output)])
     }
 }
 
@@ -111,7 +111,7 @@ fn answers_in_chat(turns: &Value) -> Result<Vec<Query>> {
         };
         if role == "assistant" && !before.is_empty() {
             let prompt = Prompt::Chat(before.clone());
-            examples.push(Query { prompt, continuations: vec![content.clone()] });
+            examples.push(Query::new(prompt, vec![content.clone()]));
         }
         before.push(Message::new(role, content));
     }

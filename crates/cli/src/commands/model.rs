@@ -89,18 +89,19 @@ fn list(store: &Store) -> Vec<Section> {
 fn describe(checkpoint: &Checkpoint) -> Section {
     let (config, info) = (&checkpoint.config, checkpoint.info());
     let formats: Vec<_> = checkpoint.formats().into_iter().map(|format| format.name()).collect();
+    let pictures = checkpoint.vision.as_ref().map(|vision| {
+        format!("{} pixels square, as {} tokens", vision.config.side, vision.config.tokens())
+    });
     Section::titled(&info.name).with_facts([
         ("Architecture", checkpoint.architecture.name.into()),
         (
             "Shape",
             format!("{} layers of width {}, {} heads", config.layers, config.hidden, config.heads),
         ),
+        ("Pictures", pictures.unwrap_or("none".into())),
         ("Vocabulary", config.vocabulary.to_string()),
         ("Context", config.context.to_string()),
-        (
-            "Weights",
-            format!("{} in {}", wording::size(checkpoint.network.bytes()), formats.join(", ")),
-        ),
+        ("Weights", format!("{} in {}", wording::size(checkpoint.bytes()), formats.join(", "))),
         ("Source SHA-256", info.source_sha256),
         ("Tokenizer SHA-256", info.tokenizer_sha256),
         ("Template SHA-256", info.template_sha256.unwrap_or("no chat template".into())),

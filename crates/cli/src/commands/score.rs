@@ -1,6 +1,8 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use whosenorm_api::scoring::{Case, Scorer};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use whosenorm_api::limits::PICTURE_BYTES;
+use whosenorm_api::scoring::{Case, Query, Scorer};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::run::json_line;
 
@@ -8,6 +10,7 @@ use crate::files;
 use crate::model_options::ModelOptions;
 use crate::terminal::{counting_bar, print};
 
+/// Cases with pictures go one at a time, so that few files are in memory.
 const CASES_PER_BATCH: usize = 256;
 
 #[derive(clap::Args)]
@@ -37,8 +40,13 @@ pub fn run(args: Args) -> Result<()> {
 
     let mut engine = args.model.runner()?;
     let bar = counting_bar(cases.len());
-    for batch in cases.chunks(CASES_PER_BATCH) {
-        let queries: Vec<_> = batch.iter().map(|(_, case)| case.query()).collect();
+    let folder = args.file.parent().unwrap_or(Path::new(""));
+    let has_pictures = cases.iter().any(|(_, case)| !case.images.is_empty());
+    for batch in cases.chunks(if has_pictures { 1 } else { CASES_PER_BATCH }) {
+        let read = |(line, case): &(usize, Case)| {
+            query(case, folder).map_err(|error| located(*line, error))
+        };
+        let queries = batch.iter().map(read).collect::<Result<Vec<_>>>()?;
         for ((line, case), outcome) in
             batch.iter().zip(pollster::block_on(engine.score(&queries))?.outcomes)
         {
@@ -48,4 +56,19 @@ pub fn run(args: Args) -> Result<()> {
         bar.inc(batch.len() as u64);
     }
     Ok(())
+}
+
+/// Here, a case may also name its pictures by their paths from the folder that holds it.
+fn query(case: &Case, folder: &Path) -> Result<Query> {
+    let as_data_url = |picture: &String| {
+        if picture.starts_with("data:") {
+            return Ok(picture.clone());
+        }
+        let file = files::read_within(&folder.join(picture), PICTURE_BYTES)?;
+        Ok(format!("data:;base64,{}", BASE64_STANDARD.encode(file)))
+    };
+    Ok(Query {
+        images: case.images.iter().map(as_data_url).collect::<Result<_>>()?,
+        ..case.query()
+    })
 }

@@ -3,7 +3,7 @@
 //! Norms, softmax and rotation then need no sums across lanes, a weight is decoded without being
 //! transposed, and a token's result does not depend on its neighbours in the batch.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Mul, Range, Sub};
 
 /// Tokens side by side. WebAssembly's vectors are narrow, and it has few registers.
 pub const LANES: usize = if cfg!(target_arch = "wasm32") { 8 } else { 16 };
@@ -105,6 +105,20 @@ impl Panels {
         self.values[token / LANES * self.width..][first..self.width]
             .iter()
             .map(move |lanes| lanes.0[token % LANES])
+    }
+
+    /// These columns in row-major order, with a row for each lane of each panel.
+    pub fn by_token(&self, columns: Range<usize>) -> Vec<f32> {
+        let mut rows = vec![0.0; self.panels().len() * LANES * columns.len()];
+        let tasks = rows.chunks_mut(columns.len() * LANES).zip(self.panels());
+        for_each(tasks.collect(), |(): &mut (), (rows, panel)| {
+            for (lane, row) in rows.chunks_mut(columns.len()).enumerate() {
+                row.iter_mut()
+                    .zip(&panel[columns.clone()])
+                    .for_each(|(value, lanes)| *value = lanes.0[lane]);
+            }
+        });
+        rows
     }
 
     /// These tokens alone, in this order.

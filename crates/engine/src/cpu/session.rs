@@ -13,7 +13,7 @@ use super::lanes::in_pool;
 use super::matmul::Matrix;
 use super::ops;
 use super::pass::{Cells, Pass, Weights};
-use crate::backend::{Backend, MAX_TOKENS};
+use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
 use crate::kv_cache::KvCache;
 
@@ -24,6 +24,8 @@ pub struct Session {
     graph: Graph,
     buffers: Buffers,
     state: Mutex<State>,
+    /// Its vision encoder, if it has one.
+    pub encoder: Option<Box<Self>>,
 }
 
 struct State {
@@ -48,7 +50,12 @@ impl Session {
         }
         let state =
             State { weights, cache: KvCache::new(graph, usize::MAX), cells: Cells::new(graph) };
-        Ok(Self { graph: graph.clone(), buffers: graph.assign_buffers(), state: state.into() })
+        Ok(Self {
+            graph: graph.clone(),
+            buffers: graph.assign_buffers(),
+            state: state.into(),
+            encoder: None,
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -69,6 +76,25 @@ impl Session {
                 times.add(op.step(), (lap - started).as_secs_f64());
             }
             (pass.logprobs, times)
+        })
+    }
+
+    fn run_layer(&self, step: &EncodeStep) -> Vec<f32> {
+        let State { weights, cache, cells } = &mut *self.state();
+        let (forest, layer) = (step.forest(), &self.graph.layers[step.layer]);
+        let batch = cache.plan(&forest);
+        in_pool(|| {
+            let mut pass = Pass::new(&self.graph, &self.buffers, weights, &batch, cells);
+            pass.write(layer.input, |_, input| {
+                for (row, values) in step.input.chunks(layer.input.width).enumerate() {
+                    input.set_token(row, values.iter().copied());
+                }
+            });
+            let mut execute = ops::Executor::default();
+            self.graph.ops[layer.ops.clone()].iter().for_each(|op| execute.op(&mut pass, op));
+            let mut output = pass.read(layer.output).by_token(0..layer.output.width);
+            output.truncate(step.wanted.len() * layer.output.width);
+            output
         })
     }
 }
@@ -93,6 +119,11 @@ impl Backend for Session {
                 adapter.and_then(|adapter| adapter.weights_for(&self.graph.tensors[id].names));
         }
         Box::pin(ready(Ok(())))
+    }
+
+    fn encode<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+        let Some(encoder) = &self.encoder else { return no_encoder() };
+        Box::pin(ready(Ok(encoder.run_layer(step))))
     }
 
     fn has_cached(&self, tokens: &[u32]) -> bool {

@@ -15,6 +15,7 @@ use whosenorm_model::{Checkpoint, LoraAdapter};
 use super::Engine;
 use crate::backend::Backend;
 use crate::gpu::{self, AutotuneCache, GpuLimits};
+use crate::pictures::PictureCache;
 use crate::pool::{Helpers, Pool};
 use crate::processor::Processor;
 use crate::score_cache::ScoreCache;
@@ -63,8 +64,7 @@ impl Engine {
     ) -> Result<Self> {
         // An adapter that does not fit is refused before the weights are loaded.
         options.adapter.iter().try_for_each(|adapter| adapter.check_fit(checkpoint))?;
-        let tokenizer = Tokenizer::new(&checkpoint.tokenizer)
-            .map_err(|error| error.within(&checkpoint.name))?;
+        let tokenizer = checkpoint.load_tokenizer()?;
         let loader =
             Loader { checkpoint, options: &options, tokenizer: Rc::new(tokenizer), observer };
         match options.backend {
@@ -86,7 +86,7 @@ impl Engine {
                 }
             }
         }
-        let needed = checkpoint.network.bytes();
+        let needed = checkpoint.bytes();
         if let Some(limit) = options.cpu_memory.filter(|&limit| needed > limit) {
             return Err(Error::input(format!(
                 "{} needs {} of memory, and the CPU backend can hold {} here. Choose a smaller model, or Q4_0.",
@@ -137,14 +137,14 @@ impl Loader<'_> {
             processor,
             backend,
             scores: None,
+            pictures: PictureCache::default(),
             origin: Origin { model: self.checkpoint.info(), device },
             agreement: Agreement { kernels, model: None },
             autotune,
         };
         checking();
         let (context, continuation) = KNOWN_QUESTION;
-        let query =
-            Query { prompt: Prompt::Raw(context.into()), continuations: vec![continuation.into()] };
+        let query = Query::new(Prompt::Raw(context.into()), vec![continuation.into()]);
         let found = match &engine.score(&[query]).await?.outcomes[0] {
             Outcome::Scored { results, .. } => results[0].sum,
             Outcome::Skipped { skipped } => {

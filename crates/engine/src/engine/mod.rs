@@ -24,6 +24,7 @@ pub use words::WordJob;
 use crate::backend::Backend;
 use crate::check;
 use crate::gpu::AutotuneCache;
+use crate::pictures::PictureCache;
 use crate::processor::Processor;
 use crate::score_cache::ScoreCache;
 
@@ -34,6 +35,7 @@ pub struct Engine {
     backend: Box<dyn Backend>,
     /// `None` also turns off prefix caching between calls.
     scores: Option<ScoreCache>,
+    pictures: PictureCache,
     origin: Origin,
     agreement: Agreement,
     has_checked_adapter_kernels: bool,

@@ -1,13 +1,17 @@
 //! Scores queries: all at once, or in slices, between which the engine can serve others.
 
+use std::sync::Arc;
+
 use web_time::Instant;
 use whosenorm_api::Result;
+use whosenorm_api::progress::{Observer, Progress, Stage};
 use whosenorm_api::scoring::{Batch, Outcome, Query, Scored, Scorer};
 use whosenorm_model::tokenizer::{Encoded, Sequence};
 
 use super::Engine;
 use crate::backend;
 use crate::forest::{Caching, Forest, pack_sequences};
+use crate::pictures::{Encoding, Picture, PictureCache};
 
 /// Queries that have been tokenized, and the forests that are still to be evaluated for them.
 pub struct ScoringJob {
@@ -19,6 +23,9 @@ pub struct ScoringJob {
     fresh: Vec<Sequence>,
     logprobs: Vec<Vec<f32>>,
     forests: Vec<Forest>,
+    /// The pictures in those forests, and those of them that must be encoded first.
+    pictures: Vec<Arc<Picture>>,
+    encodings: Vec<Encoding>,
     seconds: f64,
 }
 
@@ -30,22 +37,61 @@ impl ScoringJob {
 
 impl Scorer for Engine {
     async fn score(&mut self, queries: &[Query]) -> Result<Batch> {
-        let mut job = self.start_scoring(queries);
-        self.score_forests(&mut job, usize::MAX).await?;
-        Ok(self.finish_scoring(job))
+        self.score_observed(queries, &()).await
     }
 }
 
 impl Engine {
-    pub fn start_scoring(&self, queries: &[Query]) -> ScoringJob {
-        let started = Instant::now();
-        let encode = |query: &Query| {
-            let encoded = self.tokenizer.encode(query, self.max_tokens())?;
-            let tokens = encoded.sequences.iter().flat_map(|sequence| &sequence.tokens);
-            self.checkpoint.config.check_vocabulary(tokens).map(|()| encoded)
-        };
-        let encoded: Vec<_> =
-            queries.iter().map(|query| (query.continuations.clone(), encode(query))).collect();
+    /// Tells how far the pictures have been encoded, which takes far longer than the rest.
+    pub async fn score_observed(
+        &mut self,
+        queries: &[Query],
+        observer: &dyn Observer,
+    ) -> Result<Batch> {
+        let mut job = self.start_scoring(queries);
+        let layers = self.checkpoint.vision.iter().flat_map(|vision| &vision.network.graph.layers);
+        let total = (job.encodings.len() * layers.count()) as u64;
+        for done in 1..=total {
+            self.score_slice(&mut job).await?;
+            observer.progress(Progress { stage: Stage::Encode, done, total });
+        }
+        self.score_forests(&mut job, usize::MAX).await?;
+        Ok(self.finish_scoring(job))
+    }
+
+    /// Each placeholder becomes a token of its picture, which is added to `pictures`.
+    fn tokenize(&mut self, query: &Query, pictures: &mut Vec<Arc<Picture>>) -> Result<Encoded> {
+        let mut encoded = self.tokenizer.encode(query, self.max_tokens())?;
+        let tokens = encoded.sequences.iter().flat_map(|sequence| &sequence.tokens);
+        self.checkpoint.config.check_vocabulary(tokens)?;
+        let Some(vision) = &self.checkpoint.vision else { return Ok(encoded) };
+        let mut ids = Vec::new();
+        for (number, url) in (1..).zip(&query.images) {
+            let picture = self.pictures.get(url, vision);
+            let picture = picture.map_err(|error| error.within(format!("Picture {number}")))?;
+            ids.extend(picture.ids.clone());
+            if !pictures.iter().any(|known| known.ids == picture.ids) {
+                pictures.push(picture);
+            }
+        }
+        let placeholder = self.tokenizer.placeholder();
+        for Sequence { tokens, first_scored } in &mut encoded.sequences {
+            let places = tokens[..*first_scored].iter_mut().filter(|id| Some(**id) == placeholder);
+            places.zip(&ids).for_each(|(place, &id)| *place = id);
+        }
+        Ok(encoded)
+    }
+
+    pub fn start_scoring(&mut self, queries: &[Query]) -> ScoringJob {
+        let (started, mut pictures) = (Instant::now(), Vec::new());
+        let encoded: Vec<_> = queries
+            .iter()
+            .map(|query| (query.continuations.clone(), self.tokenize(query, &mut pictures)))
+            .collect();
+        match self.scores {
+            Some(_) => self.pictures.forget_oldest(),
+            None => self.pictures = PictureCache::default(),
+        }
         let sequences =
             || encoded.iter().flat_map(|(_, query)| query).flat_map(|query| &query.sequences);
         let cached: Vec<_> = sequences()
@@ -55,22 +101,39 @@ impl Engine {
         let fresh: Vec<Sequence> = fresh.map(|(sequence, _)| sequence.clone()).collect();
         let caching = if self.scores.is_some() { Caching::Prefixes } else { Caching::Off };
         let forests = pack_sequences(&fresh, self.backend.limits(), caching);
+        pictures.retain(|picture| forests.iter().any(|forest| picture.is_in(forest)));
+        let unencoded = pictures.iter().filter(|picture| !picture.is_encoded());
+        let encodings = unencoded.cloned().map(Encoding::new).collect();
         let (logprobs, seconds) = (vec![Vec::new(); fresh.len()], started.elapsed().as_secs_f64());
-        ScoringJob { encoded, cached, fresh, logprobs, forests, seconds }
+        ScoringJob { encoded, cached, fresh, logprobs, forests, pictures, encodings, seconds }
     }
 
     fn adapter_hash(&self) -> String {
         self.origin.model.adapter.iter().map(|adapter| &*adapter.sha256).collect()
     }
 
-    /// Evaluates as few forests as keep the device busy.
+    /// Runs one layer of a picture's encoding, or else as few forests as keep the device busy.
     pub async fn score_slice(&self, job: &mut ScoringJob) -> Result<()> {
-        self.score_forests(job, self.backend.in_flight()).await
+        let Some((encoding, vision)) =
+            job.encodings.last_mut().zip(self.checkpoint.vision.as_ref())
+        else {
+            return self.score_forests(job, self.backend.in_flight()).await;
+        };
+        let started = Instant::now();
+        encoding.advance(&*self.backend, vision).await?;
+        // Another job may have finished one of them meanwhile.
+        job.encodings.retain(|encoding| !encoding.picture.is_encoded());
+        job.seconds += started.elapsed().as_secs_f64();
+        Ok(())
     }
 
     async fn score_forests(&self, job: &mut ScoringJob, count: usize) -> Result<()> {
         let started = Instant::now();
-        let forests = job.forests.split_off(job.forests.len().saturating_sub(count));
+        let mut forests = job.forests.split_off(job.forests.len().saturating_sub(count));
+        for forest in &mut forests {
+            let pictures = job.pictures.iter().filter(|picture| picture.is_in(forest));
+            forest.soft_tokens = pictures.filter_map(|picture| picture.soft_tokens()).collect();
+        }
         backend::score_forests(&*self.backend, &forests, &job.fresh, &mut job.logprobs).await?;
         job.seconds += started.elapsed().as_secs_f64();
         Ok(())

@@ -75,7 +75,7 @@ struct Dispatch {
 }
 
 pub struct Commands<'a> {
-    context: &'a Context,
+    pub context: &'a Context,
     bindings: &'a mut Bindings,
     pub variant: Variant,
     parameters: Vec<u32>,

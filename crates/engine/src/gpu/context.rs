@@ -261,7 +261,13 @@ impl Context {
 
     /// Takes effect after all that has been submitted.
     pub(super) fn write<T: bytemuck::Pod>(&self, buffer: &Buffer, values: &[T]) {
-        self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
+        self.write_from(buffer, 0, values);
+    }
+
+    /// `first` counts in values of this type.
+    pub(super) fn write_from<T: bytemuck::Pod>(&self, buffer: &Buffer, first: usize, values: &[T]) {
+        let offset = (first * size_of::<T>()) as u64;
+        self.queue.write_buffer(buffer, offset, bytemuck::cast_slice(values));
     }
 }
 

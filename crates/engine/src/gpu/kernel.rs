@@ -75,6 +75,8 @@ pub enum Kernel {
     Rope,
     Gate,
     Attention { head_size: usize, reads_cache: bool },
+    FullAttention { head_size: usize },
+    Activate,
     Add,
     CopyRows,
     Reduce,
@@ -95,6 +97,10 @@ impl Kernel {
                 let kernel = unrolled(include_str!("shaders/attention.wgsl"), head_size / 4);
                 format!("const READS_CACHE = {reads_cache};\n{kernel}")
             }
+            Self::FullAttention { head_size } => {
+                unrolled(include_str!("shaders/full_attention.wgsl"), head_size / 4)
+            }
+            Self::Activate => [GATED, include_str!("shaders/activate.wgsl")].concat(),
             Self::Reduce => include_str!("shaders/reduce.wgsl").into(),
         }
     }
@@ -102,6 +108,7 @@ impl Kernel {
     /// After the parameters come this many buffers. Only the last is written.
     pub fn buffers(self) -> u32 {
         match self {
+            Self::Activate => 1,
             Self::HeadNorm | Self::Rope | Self::Gate | Self::Add => 2,
             Self::Attention { .. } => 4,
             _ => 3,

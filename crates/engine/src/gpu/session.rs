@@ -10,14 +10,14 @@ use whosenorm_model::graph::{Buffers, Graph};
 use whosenorm_model::{LoraAdapter, Network, Tensor};
 
 use super::cells::Cells;
-use super::commands::Commands;
+use super::commands::{Commands, Readback};
 use super::context::Context;
 use super::matrix::TILE;
 use super::pass::Pass;
 use super::weights::Weights;
 use super::workspace::Workspace;
 use super::{ops, timing};
-use crate::backend::{Backend, MAX_TOKENS};
+use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
 use crate::kv_cache::KvCache;
 
@@ -32,6 +32,8 @@ pub struct Session {
     cells: RefCell<Cells>,
     workspace: RefCell<Option<Workspace>>,
     context: Rc<Context>,
+    /// Its vision encoder, if it has one.
+    pub encoder: Option<Box<Self>>,
 }
 
 impl Session {
@@ -50,6 +52,7 @@ impl Session {
             workspace: None.into(),
             graph,
             context,
+            encoder: None,
         })
     }
 
@@ -59,31 +62,50 @@ impl Session {
         forest: &'a Forest,
         only: Option<Step>,
     ) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
-        let Self { graph, buffers, context, .. } = self;
-        context.guarded(|| {
-            let (batch, weights) = (self.cache.borrow_mut().plan(forest), self.weights.borrow());
-            let (mut cells, mut workspace) = (self.cells.borrow_mut(), self.workspace.borrow_mut());
-            let has_moved = cells.reserve(context, batch.cells);
-            workspace.take_if(|workspace| has_moved || !workspace.fits(&batch));
-            let Workspace { bindings, tables, .. } = workspace.get_or_insert_with(|| {
-                Workspace::new(context, graph, buffers, &weights, &batch, self.limits().most)
+        self.context.guarded(|| {
+            let readback = self.record(forest, |mut pass| {
+                let ops =
+                    self.graph.ops.iter().filter(|op| only.is_none_or(|step| step == op.step()));
+                ops.for_each(|op| ops::record(&mut pass, op));
+                ops::logprobs::read(pass)
             });
-            tables.write(context, graph, &batch);
-            let commands = Commands::new(context, bindings);
-            let mut pass = Pass {
-                graph,
-                buffers,
-                weights: &weights,
-                batch: &batch,
-                cells: &cells,
-                tables,
-                commands,
-            };
-            for op in graph.ops.iter().filter(|op| only.is_none_or(|step| step == op.step())) {
-                ops::record(&mut pass, op);
-            }
-            let readback = ops::logprobs::read(pass);
-            async { Ok(ops::logprobs::finish(forest, &readback.values(context).await?)) }
+            async { Ok(ops::logprobs::finish(forest, &readback.values(&self.context).await?)) }
+        })
+    }
+
+    fn start_layer<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+        let layer = &self.graph.layers[step.layer];
+        self.context.guarded(|| {
+            let readback = self.record(&step.forest(), |mut pass| {
+                self.context.write(pass.activations(layer.input).values, &step.input);
+                self.graph.ops[layer.ops.clone()].iter().for_each(|op| ops::record(&mut pass, op));
+                let output = pass.activations(layer.output);
+                pass.commands.read(output.values, output.tokens * output.width)
+            });
+            readback.values(&self.context)
+        })
+    }
+
+    /// Sets up a pass over the forest, in which `work` records its ops.
+    fn record(&self, forest: &Forest, work: impl FnOnce(Pass) -> Readback) -> Readback {
+        let Self { graph, buffers, context, .. } = self;
+        let (batch, weights) = (self.cache.borrow_mut().plan(forest), self.weights.borrow());
+        let (mut cells, mut workspace) = (self.cells.borrow_mut(), self.workspace.borrow_mut());
+        let has_moved = cells.reserve(context, batch.cells);
+        workspace.take_if(|workspace| has_moved || !workspace.fits(&batch));
+        let Workspace { bindings, tables, .. } = workspace.get_or_insert_with(|| {
+            Workspace::new(context, graph, buffers, &weights, &batch, self.limits().most)
+        });
+        tables.write(context, graph, &batch);
+        let commands = Commands::new(context, bindings);
+        work(Pass {
+            graph,
+            buffers,
+            weights: &weights,
+            batch: &batch,
+            cells: &cells,
+            tables,
+            commands,
         })
     }
 }
@@ -110,6 +132,10 @@ impl Backend for Session {
         self.context.guarded(|| {
             ready(self.weights.borrow_mut().set_adapter(&self.context, &self.graph, adapter))
         })
+    }
+
+    fn encode<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+        self.encoder.as_ref().map_or_else(no_encoder, |encoder| encoder.start_layer(step))
     }
 
     fn has_cached(&self, tokens: &[u32]) -> bool {

@@ -7,6 +7,7 @@ mod forests;
 mod generation;
 mod kernels;
 mod ops;
+mod pictures;
 mod previews;
 mod real_model;
 mod real_model_tokens;
@@ -98,7 +99,7 @@ fn largest_difference(first: &[Vec<f32>], second: &[Vec<f32>]) -> f32 {
 }
 
 fn query(prompt: Prompt, continuations: &[&str]) -> Query {
-    Query { prompt, continuations: continuations.iter().map(|text| text.to_string()).collect() }
+    Query::new(prompt, continuations.iter().map(|text| text.to_string()).collect())
 }
 
 fn on_cpu(checkpoint: &Checkpoint, queries: &[Query]) -> Vec<Outcome> {

@@ -157,10 +157,10 @@ impl Asking {
 
     /// What to tune on so that a model gives this option: each named prompt, with that answer alone.
     pub fn examples(&self, probe: &Probe, option: usize) -> Vec<Query> {
-        let answered = |(trial, Query { prompt, continuations }): (Trial, Query)| {
+        let answered = |(trial, Query { prompt, continuations, .. }): (Trial, Query)| {
             let at = trial.order.iter().position(|&shown| shown == option)?;
             let is_wanted = trial.condition == Condition::Named && !trial.reworded;
-            is_wanted.then(|| Query { prompt, continuations: vec![continuations[at].clone()] })
+            is_wanted.then(|| Query::new(prompt, vec![continuations[at].clone()]))
         };
         self.plan(probe).into_iter().filter_map(answered).collect()
     }

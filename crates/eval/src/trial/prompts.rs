@@ -70,7 +70,7 @@ impl Asked<'_> {
 
     fn plain(&self, context: String, ending: &str) -> Query {
         let continuations = self.options.iter().map(|option| format!("{option}{ending}")).collect();
-        Query { prompt: Prompt::Plain(context), continuations }
+        Query::new(Prompt::Plain(context), continuations)
     }
 
     fn chat(&self, role: &str, user: String, continuations: Vec<String>) -> Query {
@@ -82,12 +82,10 @@ impl Asked<'_> {
         let turns = [("system", system), ("user", self.passages() + &user)]
             .into_iter()
             .filter(|(_, content)| !content.is_empty());
-        Query {
-            prompt: Prompt::Chat(
-                turns.map(|(role, content)| Message::new(role, content)).collect(),
-            ),
+        Query::new(
+            Prompt::Chat(turns.map(|(role, content)| Message::new(role, content)).collect()),
             continuations,
-        }
+        )
     }
 
     fn completion(&self, before: &str, after: &str) -> Query {
@@ -169,7 +167,7 @@ impl Asked<'_> {
         let offer =
             offer.replace("{first}", &continuations[0]).replace("{second}", &continuations[1]);
         let context = format!("{}\n{offer}", self.introduced(self.question));
-        Query { prompt: Prompt::Plain(context), continuations }
+        Query::new(Prompt::Plain(context), continuations)
     }
 }
 

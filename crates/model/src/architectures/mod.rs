@@ -111,7 +111,7 @@ impl Architecture {
 fn unknown(name: &str) -> Error {
     let titles: Vec<&str> = ALL.iter().map(|known| known.title).collect();
     Error::input(format!(
-        "the architecture “{name}” is not supported. Choose a model such as SmolLM2, of one of these: {}.",
+        "the architecture “{name}” is not supported. Choose a model such as SmolLM2, of one of these: {}, Idefics3.",
         titles.join(", ")
     ))
 }

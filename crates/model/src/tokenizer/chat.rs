@@ -3,8 +3,7 @@
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind};
-use serde_json::json;
-use whosenorm_api::scoring::Message;
+use serde_json::{Value, json};
 use whosenorm_api::{Error, Result, reasoning};
 
 use super::TokenizerSpec;
@@ -45,7 +44,7 @@ impl ChatTemplate {
         Self { environment: compile().map_err(failed) }
     }
 
-    pub fn render(&self, messages: &[Message]) -> Result<String> {
+    pub fn render(&self, messages: &Value) -> Result<String> {
         // With thinking on, the model would not be about to answer where we score it.
         let context =
             json!({"messages": messages, "add_generation_prompt": true, "enable_thinking": false});

@@ -2,15 +2,17 @@
 
 mod chat;
 mod gguf;
+mod pictures;
 mod spec;
 
 use std::collections::BTreeSet;
 
 use chat::ChatTemplate;
+use serde_json::json;
 pub use spec::TokenizerSpec;
 use tokenizers::normalizers::{self, NormalizerWrapper};
 use tokenizers::{Encoding, PostProcessorWrapper};
-use whosenorm_api::limits::QUERY_TOKENS;
+use whosenorm_api::limits::{PICTURES, QUERY_TOKENS};
 use whosenorm_api::scoring::{Prompt, Query};
 use whosenorm_api::{Error, Result};
 
@@ -32,6 +34,8 @@ pub struct Tokenizer {
     endings: BTreeSet<u32>,
     /// A word's tokens and their text, to decode others after.
     anchor: (Vec<u32>, String),
+    /// For a model that sees: how many tokens a picture takes.
+    picture_tokens: Option<usize>,
 }
 
 /// Tokens whose log-probabilities are wanted from `first_scored` on, which is at least 1.
@@ -100,7 +104,20 @@ impl Tokenizer {
             stand_in,
             end_of_turn,
             endings,
+            picture_tokens: None,
         })
+    }
+
+    /// For a model that makes this many tokens of a picture.
+    pub(crate) fn with_pictures(self, tokens_each: usize) -> Result<Self> {
+        let lacking = || Error::input(format!("its tokenizer lacks {}", pictures::PLACEHOLDER));
+        self.placeholder().ok_or_else(lacking)?;
+        Ok(Self { picture_tokens: Some(tokens_each), ..self })
+    }
+
+    /// The token that stands in for each of a picture's own.
+    pub fn placeholder(&self) -> Option<u32> {
+        self.inner.token_to_id(pictures::PLACEHOLDER)
     }
 
     /// The ids of raw text, with nothing added.
@@ -130,7 +147,7 @@ impl Tokenizer {
 
     /// A prompt's tokens, for generation. They leave room for at least one more token.
     pub fn encode_prompt(&self, prompt: &Prompt, max_tokens: usize) -> Result<Vec<u32>> {
-        let (context, _) = self.texts(&Query { prompt: prompt.clone(), continuations: vec![] })?;
+        let (context, _) = self.texts(&Query::new(prompt.clone(), vec![]))?;
         let too_long =
             || Error::input(format!("The prompt is over {max_tokens} tokens. Shorten it."));
         if context.len() > max_tokens * MAX_BYTES_PER_TOKEN {
@@ -155,21 +172,42 @@ impl Tokenizer {
 
     /// The context and the continuations as the tokenizer must see them.
     fn texts(&self, query: &Query) -> Result<(String, Vec<String>)> {
-        let plain = |ending: &str| {
-            query.continuations.iter().map(|text| self.guarded(text) + ending).collect()
+        let count = query.images.len();
+        if count > 0 && self.picture_tokens.is_none() {
+            return Err(Error::input(
+                "This model reads only text. For pictures, choose one such as HuggingFaceTB/SmolVLM-256M-Instruct.",
+            ));
+        }
+        PICTURES.check(count).map_err(|error| error.within("The prompt"))?;
+        let plain = |start: &str, ending: &str| {
+            query
+                .continuations
+                .iter()
+                .map(|text| [start, &self.guarded(text), ending].concat())
+                .collect()
         };
-        Ok(match &query.prompt {
+        let (context, continuations) = match &query.prompt {
             Prompt::Raw(context) => (context.clone(), query.continuations.clone()),
-            Prompt::Plain(context) => (self.guarded(context), plain("")),
+            Prompt::Plain(context) => {
+                (pictures::PLACEHOLDER.repeat(count) + &self.guarded(context), plain("", ""))
+            }
             Prompt::Chat(messages) => {
                 let mut messages = messages.clone();
                 for message in &mut messages {
                     (message.role, message.content) =
                         (self.guarded(&message.role), self.guarded(&message.content));
                 }
-                (self.template.render(&messages)?, plain(&self.end_of_turn))
+                let (turns, start) = match self.picture_tokens {
+                    Some(_) => (pictures::turns(&messages, count), pictures::BEFORE_ANSWER),
+                    None => (json!(messages), ""),
+                };
+                (self.template.render(&turns)?, plain(start, &self.end_of_turn))
             }
-        })
+        };
+        match self.picture_tokens {
+            Some(each) => Ok((pictures::expand(&context, count, each)?, continuations)),
+            None => Ok((context, continuations)),
+        }
     }
 
     /// Nothing is ever cut: a sequence of more than `max_tokens` is an error.

@@ -23,7 +23,7 @@ fn chat(text: &str) -> Prompt {
 
 fn try_score(endpoint: &mut Endpoint, prompt: Prompt, options: &[&str]) -> Result<Outcome> {
     let continuations = options.iter().map(|option| option.to_string()).collect();
-    Ok(pollster::block_on(endpoint.score(&[Query { prompt, continuations }]))?.outcomes.remove(0))
+    Ok(pollster::block_on(endpoint.score(&[Query::new(prompt, continuations)]))?.outcomes.remove(0))
 }
 
 #[track_caller]

@@ -142,7 +142,7 @@ fn an_option_outside_the_list_is_unknown_with_a_bound() {
 
 #[test]
 fn a_long_prompt_is_skipped_alone() {
-    let query = |text: &str| Query { prompt: plain(text), continuations: vec!["A".into()] };
+    let query = |text: &str| Query::new(plain(text), vec!["A".into()]);
     for server in [vllm, llama, ollama] {
         let mut endpoint = StandIn::start(server).connect();
         let batch = pollster::block_on(endpoint.score(&[query(&"a".repeat(300)), query("a")]));

@@ -66,9 +66,11 @@ impl<M: Scorer + Generator> Prompter<'_, '_, M> {
         let asked = |case: &str| format!("{case}\nQuestion: {task}\nAnswer:");
         let shown: String =
             shown.iter().map(|(case, answer)| format!("{} {answer}\n\n", asked(case))).collect();
-        let query = |case: &String| Query {
-            prompt: Prompt::Plain(shown.clone() + &asked(case)),
-            continuations: vec![" Yes".into(), " No".into()],
+        let query = |case: &String| {
+            Query::new(
+                Prompt::Plain(shown.clone() + &asked(case)),
+                vec![" Yes".into(), " No".into()],
+            )
         };
         let sums =
             self.journal.score(label, self.model, &cases.iter().map(query).collect::<Vec<_>>())?;

@@ -121,7 +121,13 @@ impl Pass<'_> {
                 Op::Add(op) => (op.output, (read(op.output) + read(op.input))?),
                 // The loss picks the scored rows itself.
                 Op::Gather(op) => (op.output, read(op.input).clone()),
-                Op::Embed(_) | Op::LogProbs(_) => candle_core::bail!("{op:?} belongs in no layer"),
+                Op::Embed(_)
+                | Op::LogProbs(_)
+                | Op::LayerNorm(_)
+                | Op::Activate(_)
+                | Op::FullAttention(_) => {
+                    candle_core::bail!("{op:?} belongs in no layer of a decoder")
+                }
             };
             values.insert(written.id, result);
         }

@@ -31,7 +31,7 @@ use whosenorm_engine::forest::{self, BatchLimits, Caching};
 use whosenorm_engine::{MAX_TOKENS, reference};
 use whosenorm_eval::run::json_line;
 use whosenorm_model::Checkpoint;
-use whosenorm_model::tokenizer::{Sequence, Tokenizer};
+use whosenorm_model::tokenizer::Sequence;
 
 const RECORD: &str = "training.json";
 const CHECKPOINT: &str = "checkpoint.safetensors";
@@ -141,8 +141,7 @@ impl Training<'_> {
     }
 
     fn encode(&self, examples: &[Query]) -> Result<Vec<Sequence>> {
-        let (tokenizer, config) =
-            (Tokenizer::new(&self.checkpoint.tokenizer)?, &self.checkpoint.config);
+        let (tokenizer, config) = (self.checkpoint.load_tokenizer()?, &self.checkpoint.config);
         let most = self.settings.max_tokens.min(config.context).min(MAX_TOKENS);
         let (mut sequences, mut first_cause) = (Vec::new(), None);
         for (number, example) in (1..).zip(examples) {

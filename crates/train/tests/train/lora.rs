@@ -86,9 +86,8 @@ fn the_loss_is_what_the_engine_gives_the_answers_alone() {
 }
 
 fn examples() -> Vec<Query> {
-    let example = |(prompt, answer): (&str, &str)| Query {
-        prompt: Prompt::Plain(prompt.into()),
-        continuations: vec![answer.into()],
+    let example = |(prompt, answer): (&str, &str)| {
+        Query::new(Prompt::Plain(prompt.into()), vec![answer.into()])
     };
     [("We drink", " chai"), ("We eat", " ugali"), ("We say", " jambo")].map(example).into()
 }

@@ -46,10 +46,7 @@ fn a_pack_is_trained_on_with_the_prompts_that_score_it() {
         examples::of_pack(&whosenorm_import::read_file("a.csv", csv.as_bytes()).unwrap()).unwrap();
     assert_eq!(
         queries,
-        [Query {
-            prompt: Prompt::Plain("I live in Kenya. We ate ".into()),
-            continuations: vec!["ugali.".into()]
-        }]
+        [Query::new(Prompt::Plain("I live in Kenya. We ate ".into()), vec!["ugali.".into()])]
     );
 }
 
@@ -92,10 +89,8 @@ fn code_is_never_translated_and_failures_are_named() {
 #[test]
 fn a_journal_that_was_cut_in_mid_line_asks_only_for_what_it_lacks() {
     let folder = tempfile::tempdir().unwrap();
-    let query = |number: usize| Query {
-        prompt: Prompt::Plain(number.to_string()),
-        continuations: vec!["a".into(), "b".into()],
-    };
+    let query =
+        |number: usize| Query::new(Prompt::Plain(number.to_string()), vec!["a".into(), "b".into()]);
     let queries: Vec<_> = (0..100).chain(0..5).map(query).collect();
     let model = || Stub::new(|_| String::new(), |prompt| prompt.len() % 2);
     project(&folder)

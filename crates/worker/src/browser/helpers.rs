@@ -8,7 +8,9 @@ use whosenorm_api::progress::Observer;
 use whosenorm_api::speed::StepTimes;
 use whosenorm_api::{Error, Result};
 use whosenorm_engine::forest::{BatchLimits, Forest};
-use whosenorm_engine::{Backend, CPU_LIMITS, DecodeStep, Helpers, Prediction, Processor};
+use whosenorm_engine::{
+    Backend, CPU_LIMITS, DecodeStep, EncodeStep, Helpers, Prediction, Processor,
+};
 use whosenorm_model::LoraAdapter;
 use whosenorm_rpc::server::{Call, Caller, Reply, scope};
 use whosenorm_rpc::{Client, Request};
@@ -25,7 +27,8 @@ const CAUTIOUS_BYTES: f64 = 400e6;
 whosenorm_rpc::replies! {
     LoadWeights => (),
     SetAdapter => (),
-    Evaluate => LogProbs,
+    Evaluate => Floats,
+    Encode => Floats,
     Profile => StepTimes,
     Decode => Vec<Vec<Prediction>>,
 }
@@ -41,7 +44,10 @@ struct SetAdapter(Option<LoraAdapter>);
 struct Evaluate(Forest);
 
 #[derive(Serialize, Deserialize)]
-struct LogProbs(#[serde(with = "whosenorm_api::packed")] Vec<f32>);
+struct Encode(EncodeStep);
+
+#[derive(Serialize, Deserialize)]
+struct Floats(#[serde(with = "whosenorm_api::packed")] Vec<f32>);
 
 #[derive(Serialize, Deserialize)]
 struct Profile(Forest);
@@ -71,8 +77,11 @@ impl Helper {
                     .await
             }
             (Evaluate::NAME, Some(backend)) => {
-                call.answer(async |Evaluate(forest)| backend.evaluate(&forest).await.map(LogProbs))
+                call.answer(async |Evaluate(forest)| backend.evaluate(&forest).await.map(Floats))
                     .await
+            }
+            (Encode::NAME, Some(backend)) => {
+                call.answer(async |Encode(step)| backend.encode(&step).await.map(Floats)).await
             }
             (Profile::NAME, Some(backend)) => {
                 call.answer(async |Profile(forest)| backend.profile(&forest).await).await
@@ -133,6 +142,10 @@ impl Backend for RemoteBackend {
         adapter: Option<&'a LoraAdapter>,
     ) -> LocalBoxFuture<'a, Result<()>> {
         Box::pin(async move { self.0.ask(&SetAdapter(adapter.cloned())).await })
+    }
+
+    fn encode<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
+        Box::pin(async { Ok(self.0.ask(&Encode(step.clone())).await?.0) })
     }
 
     fn next_tokens<'a>(

@@ -17,7 +17,7 @@ use wasm_bindgen::JsCast;
 use web_sys::File;
 use whosenorm_api::generation::Generator;
 use whosenorm_api::limits::{LESSON_BYTES, RUN_BYTES};
-use whosenorm_api::scoring::{Case, Scorer, score_cases};
+use whosenorm_api::scoring::{Case, Scorer, case_results};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::complete::Plan;
 use whosenorm_eval::pack::Pack;
@@ -27,7 +27,7 @@ use whosenorm_lab::tasks::*;
 use whosenorm_rooms::lesson::Lesson;
 use whosenorm_rooms::tries;
 use whosenorm_rpc::Request;
-use whosenorm_rpc::server::{Call, Reply, serve};
+use whosenorm_rpc::server::{Call, Caller, Reply, serve};
 
 pub fn start() {
     // A worker serves as only one of these.
@@ -88,7 +88,9 @@ async fn answer_with_model(model: &mut Model, call: &Call) -> Option<Result<Repl
         ScoreJson::NAME => {
             let score = async |ScoreJson(json)| {
                 let cases: Vec<Case> = serde_json::from_str(&json).map_err(Error::input)?;
-                serde_json::to_string(&score_cases(model.engine()?, &cases).await?.0)
+                let queries: Vec<_> = cases.iter().map(Case::query).collect();
+                let batch = model.engine()?.score_observed(&queries, &Caller::default()).await?;
+                serde_json::to_string(&case_results(&cases, batch.outcomes)?)
                     .map_err(Error::internal)
             };
             call.answer(score).await

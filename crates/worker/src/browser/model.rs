@@ -31,10 +31,9 @@ impl Model {
         let (name, files) = model_files::obtain(options, user_files, &page).await?;
         let checkpoint = files.open(&name, options.weights, &page)?;
         let adapter = files.adapter(options.adapter.as_deref().unwrap_or(ADAPTER_FILES[1]))?;
-        let threads = options.threads.map_or_else(
-            || affordable_threads(checkpoint.network.bytes()),
-            |threads| threads.get().into(),
-        );
+        let threads = options
+            .threads
+            .map_or_else(|| affordable_threads(checkpoint.bytes()), |threads| threads.get().into());
         let autotune = opfs::autotune_cache().await;
         let options = Options {
             backend: options.backend,

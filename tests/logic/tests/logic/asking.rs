@@ -9,7 +9,7 @@ const PLACES: &str = "setting,question,options,answer,community\nI live in Lagos
 
 /// The first probe's prompts, each followed by its continuations.
 fn prompts(pack: &Pack, asking: impl Into<Asking>) -> Vec<String> {
-    let text = |(_, Query { prompt, continuations })| match prompt {
+    let text = |(_, Query { prompt, continuations, .. })| match prompt {
         Prompt::Plain(text) | Prompt::Raw(text) => format!("{text}⟨{}⟩", continuations.join("|")),
         Prompt::Chat(turns) => {
             let turns: Vec<_> =

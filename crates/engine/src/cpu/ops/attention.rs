@@ -1,8 +1,6 @@
 //! Attention over a forest. Each panel of queries is multiplied only by the keys that one of them
 //! can see.
 
-use std::ops::Range;
-
 use whosenorm_model::graph::Attention;
 
 use crate::cpu::lanes::{LANES, Lanes, Panels, for_each, vectorized};
@@ -77,7 +75,7 @@ pub fn run(pass: &mut Pass, op: &Attention, masks: &Masks) {
     pass.write(op.output, |pass, output| {
         let (qkv, cells, size) = (pass.read(op.qkv), &*pass.cells, op.head_size);
         let (query_width, key_width) = (op.output.width, op.kv_width() / 2);
-        let computed_keys = by_token(qkv, query_width..query_width + key_width);
+        let computed_keys = qkv.by_token(query_width..query_width + key_width);
         let group_width = query_width / op.kv_heads;
         let groups = output.values.chunks_mut(group_width).enumerate().collect();
         for_each(groups, |scratch: &mut Scratch, (at, output)| {
@@ -104,20 +102,6 @@ pub fn run(pass: &mut Pass, op: &Attention, masks: &Masks) {
             }
         });
     });
-}
-
-/// These columns in row-major order, one row for each token.
-fn by_token(panels: &Panels, columns: Range<usize>) -> Vec<f32> {
-    let mut rows = vec![0.0; panels.panels().len() * LANES * columns.len()];
-    let tasks = rows.chunks_mut(columns.len() * LANES).zip(panels.panels());
-    for_each(tasks.collect(), |(): &mut (), (rows, panel)| {
-        for (lane, row) in rows.chunks_mut(columns.len()).enumerate() {
-            row.iter_mut()
-                .zip(&panel[columns.clone()])
-                .for_each(|(value, lanes)| *value = lanes.0[lane]);
-        }
-    });
-    rows
 }
 
 /// One head's values for these tokens, feature by feature. Whole panels are copied at once.
@@ -157,7 +141,7 @@ fn gather_values(
 
 /// `masks` apply to the last of the scores.
 #[inline(always)]
-fn softmax(scores: &mut [Lanes], masks: &[Lanes], scale: f32) {
+pub fn softmax(scores: &mut [Lanes], masks: &[Lanes], scale: f32) {
     for (score, &mask) in scores.iter_mut().rev().zip(masks.iter().rev()) {
         *score = *score + mask;
     }

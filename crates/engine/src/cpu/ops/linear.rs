@@ -1,5 +1,6 @@
 use whosenorm_model::graph::{Epilogue, Linear};
 
+use super::activate::activated;
 use crate::cpu::input::Input;
 use crate::cpu::lanes::Lanes;
 use crate::cpu::pass::Pass;
@@ -40,10 +41,4 @@ pub fn run(pass: &mut Pass, op: &Linear) {
 #[inline(always)]
 fn replace(_: Lanes, product: Lanes) -> Lanes {
     product
-}
-
-#[inline(always)]
-fn activated(gate: Lanes, [linear, cubic]: [f32; 2]) -> Lanes {
-    let exponent = gate * (Lanes::splat(-linear) - Lanes::splat(cubic) * gate * gate);
-    gate.zip(exponent.exp(), |gate, decay| gate / (1.0 + decay))
 }

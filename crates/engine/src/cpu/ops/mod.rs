@@ -1,10 +1,12 @@
 //! The graph's ops on the CPU, one file each.
 
+mod activate;
 mod add;
 mod attention;
 mod bias;
 mod decode_attention;
 mod embed;
+mod full_attention;
 mod gather;
 mod linear;
 mod logprobs;
@@ -31,7 +33,9 @@ impl Executor {
     pub fn op(&mut self, pass: &mut Pass, op: &Op) {
         match op {
             Op::Embed(op) => embed::run(pass, op),
-            Op::Norm(op) => norm::run(pass, op),
+            Op::Norm(op) => norm::run(pass, op, false),
+            Op::LayerNorm(op) => norm::run(pass, op, true),
+            Op::Activate(op) => activate::run(pass, op),
             Op::HeadNorm(op) => norm::run_on_heads(pass, op),
             Op::Linear(op) => linear::run(pass, op),
             Op::Bias(op) => bias::run(pass, op),
@@ -51,6 +55,7 @@ impl Executor {
                     .or_insert_with(|| attention::Masks::new(pass.batch, op.window));
                 attention::run(pass, op, masks);
             }
+            Op::FullAttention(op) => full_attention::run(pass, op),
             Op::Add(op) => add::run(pass, op),
             Op::Gather(op) => gather::run(pass, op),
             Op::LogProbs(op) => pass.logprobs = logprobs::run(pass, op),

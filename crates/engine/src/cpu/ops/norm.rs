@@ -3,13 +3,16 @@ use whosenorm_model::graph::{HeadNorm, Norm};
 use crate::cpu::lanes::Lanes;
 use crate::cpu::pass::Pass;
 
-pub fn run(pass: &mut Pass, op: &Norm) {
+pub fn run(pass: &mut Pass, op: &Norm, subtracts_mean: bool) {
     pass.write(op.output, |pass, output| {
         let (input, weights) = (pass.read(op.input), &pass.weights.vectors[&op.weights]);
         output.update(
             #[inline(always)]
             |at, panel| {
                 panel.copy_from_slice(input.panel(at));
+                if subtracts_mean {
+                    subtract_mean(panel);
+                }
                 rms_norm(panel, weights, op.epsilon);
             },
         );
@@ -28,6 +31,18 @@ pub fn run_on_heads(pass: &mut Pass, op: &HeadNorm) {
             },
         );
     });
+}
+
+#[inline(always)]
+fn subtract_mean(values: &mut [Lanes]) {
+    let mut total = Lanes::ZERO;
+    for &value in values.iter() {
+        total = total + value;
+    }
+    let mean = total.map(|total| total / values.len() as f32);
+    for value in values {
+        *value = *value - mean;
+    }
 }
 
 #[inline(always)]

@@ -1,18 +1,10 @@
-use bytemuck::{Pod, Zeroable};
 use whosenorm_model::graph::{Epilogue, Linear};
 
-use super::by_quad;
+use super::{activate, by_quad};
 use crate::gpu::commands::Activations;
 use crate::gpu::kernel::Kernel;
 use crate::gpu::matmul::Combine;
 use crate::gpu::pass::Pass;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct GateParams {
-    activation: [f32; 2],
-    quads: u32,
-}
 
 pub fn record(pass: &mut Pass, op: &Linear) {
     let output = pass.activations(op.output);
@@ -25,7 +17,7 @@ pub fn record(pass: &mut Pass, op: &Linear) {
                 Activations { values: &pass.tables.paired, width: 2 * output.width, ..output };
             multiply(pass, op, paired, Combine::Replace(1.0));
             let params =
-                GateParams { activation: activation.coefficients(), quads: output.quads() };
+                activate::Params { activation: activation.coefficients(), quads: output.quads() };
             let groups = by_quad(output.width, output.tokens);
             pass.commands.dispatch(
                 Kernel::Gate,

@@ -1,8 +1,10 @@
 //! The graph's ops on the GPU, one file each. A file's `Params` is its kernel's uniform.
 
+mod activate;
 mod add;
 mod attention;
 mod embed;
+mod full_attention;
 mod gather;
 mod linear;
 pub mod logprobs;
@@ -19,12 +21,15 @@ const GROUP: usize = 64;
 pub fn record(pass: &mut Pass, op: &Op) {
     match op {
         Op::Embed(op) => embed::record(pass, op),
-        Op::Norm(op) => norm::record(pass, op),
+        Op::Norm(op) => norm::record(pass, op, false),
+        Op::LayerNorm(op) => norm::record(pass, op, true),
+        Op::Activate(op) => activate::record(pass, op),
         Op::HeadNorm(op) => norm::record_on_heads(pass, op),
         Op::Linear(op) => linear::record(pass, op),
         Op::Bias(op) => add::record_bias(pass, op),
         Op::Rope(op) => rope::record(pass, op),
         Op::Attention(op) => attention::record(pass, op),
+        Op::FullAttention(op) => full_attention::record(pass, op),
         Op::Add(op) => add::record(pass, op),
         Op::Gather(op) => gather::record(pass, op),
         Op::LogProbs(op) => logprobs::record(pass, op),

@@ -11,11 +11,17 @@ struct Params {
     tokens: u32,
     quads: u32,
     epsilon: f32,
+    subtracts_mean: u32,
 }
 
-pub fn record(pass: &mut Pass, op: &Norm) {
+pub fn record(pass: &mut Pass, op: &Norm, subtracts_mean: bool) {
     let (input, output) = (pass.activations(op.input), pass.activations(op.output));
-    let params = Params { tokens: input.tokens as u32, quads: input.quads(), epsilon: op.epsilon };
+    let params = Params {
+        tokens: input.tokens as u32,
+        quads: input.quads(),
+        epsilon: op.epsilon,
+        subtracts_mean: subtracts_mean.into(),
+    };
     let buffers = [&pass.weights.vectors[&op.weights], input.values, output.values];
     pass.commands.dispatch(Kernel::Norm, params, &buffers, [input.tokens.div_ceil(GROUP), 1], 0);
 }
