@@ -1,4 +1,4 @@
-.PHONY: run build dist lint check test bench bench-server bench-generation bench-typing bench-builds
+.PHONY: run build dist lint check test bench bench-server bench-generation bench-typing bench-pictures bench-builds
 .NOTPARALLEL:
 
 # For example: make run ARGS="--addr 127.0.0.1:9000"
@@ -39,6 +39,10 @@ bench-generation: build
 bench-typing: build
 	scripts/setup test
 	node bench/typing.js
+
+bench-pictures: build
+	scripts/setup test
+	node bench/pictures.js
 
 # For example: make bench-builds OTHER=../release/whosenorm
 bench-builds: build

@@ -74,8 +74,9 @@ export function startProgram(program, args, threads) {
 }
 
 /** @param {number} threads */
-export async function serve(threads, { program = binary, backend = "cpu" } = {}) {
-  const { read, stop } = startProgram(program, ["serve", "--addr", "127.0.0.1:0", ...flagsFor(backend)], threads);
+export async function serve(threads, { program = binary, backend = "cpu", also = "" } = {}) {
+  const models = [...flagsFor(backend), ...(also ? ["--also", also] : [])];
+  const { read, stop } = startProgram(program, ["serve", "--addr", "127.0.0.1:0", ...models], threads);
   const line = await read();
   return { url: line.slice(line.indexOf("http:")), stop };
 }

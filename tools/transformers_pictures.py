@@ -111,7 +111,9 @@ def ask(
     with torch.no_grad():
         for answer in ANSWERS:
             tokens = processor.tokenizer.encode(f" {answer}<end_of_utterance>")
-            logits = model(torch.tensor([context + tokens]), pixel_values=inputs.pixel_values).logits[0]
+            logits = model(
+                torch.tensor([context + tokens]), pixel_values=inputs.pixel_values
+            ).logits[0]
             table = logits[len(context) - 1 :].log_softmax(-1)
             logprobs = [round(table[at, token].item(), 6) for at, token in enumerate(tokens)]
             results.append({"answer": answer, "tokens": tokens, "logprobs": logprobs})

@@ -228,7 +228,7 @@ test("deleting an unfinished run's server half leaves the other with its plan, a
 });
 
 test("an endpoint is never said to have the same weights, or other ones", async (t) => {
-  const front = await serve("--model", model, "--backend", "cpu", "--endpoint", await chatServer(t, () => "A", [], [..."ABCDEFGH"]));
+  const front = await serve("--model", model, "--backend", "cpu", "--endpoint", await chatServer(t, () => "A", [], [..."ABCDEFGH1234"]));
   t.after(front.stop);
   const page = await ui.open(t, front.url);
   assert.deepEqual(await page.getByRole("radiogroup").locator("b").allInnerTexts(), ["The server, with stand-in", "Nothing"]);

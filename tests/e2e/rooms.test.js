@@ -149,7 +149,8 @@ test("a lesson from pasted lines goes through a vote, an outage and try-it time 
   await ui.reload(host);
   const report = await savedText(host, "HTML report");
   const cells = (html) => [...new DOMParser().parseFromString(html, "text/html").querySelectorAll("tr")].filter((row) => row.querySelectorAll("td").length === 4).map((row) => [...row.cells].slice(0, 3).map((cell) => cell.textContent.replace(/^\d+ \((.*)\)$/, "$1")));
-  const exported = await host.evaluate(cells, report);
+  // The page's own policy would refuse the report's styles.
+  const exported = await host.evaluate(cells, report.replace(/<style>[^]*<\/style>/, ""));
   assert.deepEqual([exported.slice(0, 6), exported.slice(10)], [shown, votedOn]);
   assert.ok(report.includes("&lt;img src=x") && !report.includes("UNSENT"));
   assert.match(await savedText(host, "Totals as CSV"), /cousin in ___\.,Chicago,4,0\.\d+,.*,A visit,1,/);

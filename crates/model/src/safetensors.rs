@@ -118,16 +118,11 @@ pub fn open(name: &str, files: &[ModelFile], observer: &dyn Observer) -> Result<
     })
 }
 
-/// A model that sees has its decoder's settings in a section of their own.
 fn read_config(text: &str) -> Result<(&'static Architecture, Config, Option<VisionConfig>)> {
+    let (architecture, config) = Architecture::from_hub_json(text.as_bytes())?;
     let json: Value = serde_json::from_str(text).map_err(Error::input)?;
-    if json["model_type"] != vision::MODEL_TYPE {
-        let (architecture, config) = Architecture::from_hub_json(text.as_bytes())?;
-        return Ok((architecture, config, None));
-    }
-    let (architecture, config) =
-        Architecture::from_hub_json(json["text_config"].to_string().as_bytes())?;
-    Ok((architecture, config, Some(VisionConfig::from_hub(&json)?)))
+    let sees = json["model_type"] == vision::MODEL_TYPE;
+    Ok((architecture, config, sees.then(|| VisionConfig::from_hub(&json)).transpose()?))
 }
 
 /// Names the decoder's tensors as a text model's, and views the patches' convolution as a matrix.

@@ -7,6 +7,7 @@ use crate::builder::Builder;
 use crate::config::{Config, unsupported};
 use crate::gguf_metadata::Section;
 use crate::graph::Graph;
+use crate::vision;
 
 macro_rules! architectures {
     ($($module:ident,)+) => {
@@ -67,9 +68,12 @@ impl Architecture {
         ALL.iter().copied().find(|known| known.name == name).ok_or_else(|| unknown(name))
     }
 
-    /// Reads a `config.json` as transformers 4 or 5 writes it.
+    /// Reads a `config.json` as transformers 4 or 5 writes it. Of a vision model, it gives the decoder.
     pub fn from_hub_json(json: &[u8]) -> Result<(&'static Self, Config)> {
-        let json: Value = serde_json::from_slice(json).map_err(Error::input)?;
+        let mut json: Value = serde_json::from_slice(json).map_err(Error::input)?;
+        if json["model_type"] == vision::MODEL_TYPE {
+            json = json["text_config"].take();
+        }
         let model_type = json["model_type"].as_str().unwrap_or("unnamed");
         let has = |key: &&str| json[key].as_u64().is_some_and(|count| count > 0);
         if ["num_local_experts", "num_experts", "n_routed_experts"].iter().any(has) {

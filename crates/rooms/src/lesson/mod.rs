@@ -46,9 +46,9 @@ fn family(probe: &Probe) -> (&str, &[String]) {
     (probe.cluster(), if probe.template.is_empty() { &probe.options } else { &[] })
 }
 
-/// A step's title and its questions to discuss go on the wall too.
+/// Titles are not screened, since they often say “Vote”.
 fn objection_to_talk(step: &Step) -> Option<Objection> {
-    step.discuss.iter().chain([&step.title]).find_map(|text| find(text)).map(Objection::Word)
+    step.discuss.iter().find_map(|text| find(text)).map(Objection::Word)
 }
 
 fn check_length(steps: usize) -> Result<()> {

@@ -1,0 +1,84 @@
+// Questions about pictures, through the command line, the server and whosenorm.js.
+
+import assert from "node:assert/strict";
+import { copyFileSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import * as ui from "./support/browser.js";
+import { proxy } from "./support/proxy.js";
+import { jsonLines, largestDifference, run, scratch, scratchFile, serve, succeed, tinyModel, whosenorm } from "./support/server.js";
+
+const TINY = ["--model", "tests/fixtures/architectures/idefics3", "--backend", "cpu", "--weights", "q8_0"];
+const SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct";
+
+const path = (name) => `tests/fixtures/pictures/${name}`;
+const dataUrl = (name) => `data:;base64,${readFileSync(path(name), "base64")}`;
+const about = (image) => ({
+  context: "<|im_start|>User:<image>What is in this picture?<end_of_utterance>\nAssistant:",
+  continuations: [" A red circle.", " A blue square."],
+  images: [image],
+});
+
+async function started(t, ...args) {
+  const server = await serve(...args);
+  t.after(server.stop);
+  return { ...server, score: async (cases) => (await (await server.post("score", { cases })).json()).cases };
+}
+
+test("the command line, the server and both of a browser's backends see the same pictures", async (t) => {
+  const [server, names] = [await started(t, ...TINY), ["noise-1.png", "sideways.jpg", "transparent.webp"]];
+  const cases = names.map((name) => about(dataUrl(name)));
+  const served = await server.score(cases);
+  assert.ok(largestDifference([served[0]], [served[1]]) > 0.1);
+
+  names.forEach((name) => copyFileSync(path(name), join(scratch, name)));
+  const file = scratchFile("cases.jsonl", names.map((name) => JSON.stringify(about(name))).join("\n"));
+  assert.deepEqual(jsonLines(await succeed(["score", file, ...TINY])), served);
+
+  const page = await ui.open(t, server.url, { webgpu: true });
+  for (const backend of ["cpu", "gpu"]) {
+    const { results, device } = await ui.scoreInBrowser(page, { backend }, cases);
+    assert.equal(device.backend, backend);
+    assert.ok(largestDifference(results, served) <= 0.01);
+  }
+});
+
+test("a server takes no path for a picture, and a text model takes no picture", async (t) => {
+  const server = await started(t, ...TINY);
+  const refused = await server.post("score", { cases: [about(path("circle.png"))] });
+  assert.equal(refused.status, 400);
+  assert.match((await refused.json()).error.message, /not a data: URL/);
+  for (const [image, model, cause] of [[dataUrl("circle.png"), ["--model", tinyModel()], /reads only text/], ["absent.png", TINY, /line 1: .*absent\.png/]]) {
+    const { status, err } = await run(["score", scratchFile("refused.jsonl", JSON.stringify(about(image))), ...model]);
+    assert.equal(status, 2);
+    assert.match(err, cause);
+  }
+});
+
+test("SmolVLM reads a Blob in the browser as the server does, with progress, no request and bounded memory", async (t) => {
+  const server = await started(t, "--model", SMOLVLM, "--backend", "cpu", "--weights", "q8_0");
+  const page = await ui.open(t, (await proxy(t, server.url, { inWorker: ui.exposeMemory })).url);
+  const before = page.workers();
+  const loaded = await page.evaluateHandle(async () => {
+    const progress = [];
+    const model = await (await import("./whosenorm.js")).load({ backend: "cpu", onProgress: (update) => progress.push(update) });
+    return { model, progress };
+  });
+  const requests = [];
+  page.context().on("request", (request) => requests.push(request.url()));
+  const { results, progress } = await loaded.evaluate(async ({ model, progress }, [asked, bytes]) => {
+    const results = await model.score([{ ...asked, images: [new Blob([new Uint8Array(bytes)])] }]);
+    return { results, progress: progress.filter(({ stage }) => stage === "encode") };
+  }, [about(null), [...readFileSync(path("circle.png"))]]);
+  assert.deepEqual(requests, []);
+  assert.ok(progress.length > 5 && progress.at(-1).done === progress.at(-1).total);
+  assert.ok(results[0].results[0].sum > results[0].results[1].sum);
+
+  const workers = page.workers().filter((worker) => !before.includes(worker));
+  const memory = Math.max(...(await Promise.all(workers.map((worker) => worker.evaluate(() => self.memory.buffer.byteLength)))));
+  const { size } = statSync(whosenorm(["model", "get", SMOLVLM, "--weights", "q8_0"]).trim());
+  const difference = largestDifference(results, await server.score([about(dataUrl("circle.png"))]));
+  t.diagnostic(`Browser and server differ by ${difference}. File: ${size}. Worker memory: ${memory}`);
+  assert.ok(difference <= 0.01);
+  assert.ok(memory > 0.9 * size && memory < 1.3 * size + 150e6);
+});
