@@ -144,7 +144,9 @@ async function tour(page, say, look) {
     await page.goto(console);
     for (const phrase of phrases) await press(phrase);
   };
-  await asHost("Approve", "Close try-it time", "Open voting");
+  await asHost("Approve");
+  await page.locator("#next", { hasText: say("Close try-it time") }).click();
+  await press("Open voting");
   await ui.button(page, say("Show the room")).waitFor();
   await page.goto(`${server.url}join#${code}`);
   await page.locator(".ballot button").first().click();

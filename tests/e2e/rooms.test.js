@@ -209,7 +209,7 @@ test("a host keeps two rooms, judges finds and people, and needs the key only to
   await says(host, "Find 1");
   await ui.button(host, "Decline and erase").first().dblclick();
   await says(host, "Declined and erased");
-  await press(host, "Close try-it time");
+  await ui.button(host, "Close try-it time").last().click();
   await phone.getByRole("alert").waitFor({ state: "detached" });
   assert.equal(await ui.button(host, "Decline and erase").count(), 1);
 
@@ -240,7 +240,7 @@ test("where the server only has an endpoint, the host's browser answers the trie
   assert.deepEqual([source, completed.columns.length, completed.device.name.includes("WebAssembly")], ["device", 2, true]);
   assert.doesNotMatch(await host.content(), /PRIVATE/);
 
-  await press(host, "Close try-it time");
+  await ui.button(host, "Close try-it time").last().click();
   await ui.choose(host, "The model's answers come from", "This device");
   await host.getByLabel("Use the lesson's recorded answers").uncheck();
   await press(host, "Open voting", "Show the room", "Show the model");
