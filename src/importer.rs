@@ -14,7 +14,7 @@ use crate::clients::LabClient;
 use crate::i18n::{t, tf};
 use crate::widgets::fields::{checkbox, file_button, folder_button, hint, problem};
 
-const PACK_FILES: &str = ".csv,.tsv,.txt,.xlsx,.xls,.ods,.json,.jsonl,.ndjson,.toml,.parquet,.xml,.gift,.zip,.gz,.tgz,.tar";
+const PACK_FILES: &str = ".csv,.tsv,.txt,.xlsx,.xls,.ods,.json,.jsonl,.ndjson,.toml,.parquet,.xml,.gift,.zip,.gz,.tgz,.tar,.jpg,.jpeg,.png,.webp";
 
 /// One reading of the user's files.
 pub struct Reading {
@@ -190,7 +190,7 @@ fn probe(probe: &Probe) -> AnyView {
     };
     view! {
         <li dir="auto">
-            <p>{Condition::Named.wording(probe)}</p>
+            <p>{Condition::Named.wording(probe)}" "<bdi class="hint">{probe.image.clone()}</bdi></p>
             <p class="import-options">{probe.options.iter().enumerate().map(option).collect_view()}</p>
         </li>
     }
@@ -221,6 +221,7 @@ fn role_in_words(role: Role) -> String {
         Role::Template => t("The template"),
         Role::Ordered => t("Whether the options are a scale"),
         Role::Paraphrase => t("The question in other words"),
+        Role::Image => t("A picture's file"),
         Role::Control => t("Whether it is an easy control"),
     }
 }

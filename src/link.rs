@@ -1,6 +1,8 @@
 //! A page's connection to a room. It comes back by itself, and sends again whatever the server
 //! has not acknowledged.
 
+use std::sync::Arc;
+
 use futures::StreamExt;
 use futures::channel::mpsc;
 use futures::future::{Either, abortable, select};
@@ -43,6 +45,8 @@ pub struct Link {
     /// The QR code's width and path.
     pub qr: RwSignal<Option<(usize, String)>>,
     pub tally: RwSignal<Tally>,
+    /// The stage's, as a `data:` URL.
+    pub picture: RwSignal<Option<Arc<str>>>,
     has_connected: StoredValue<bool>,
     /// By how many milliseconds the server's clock is ahead of this device's.
     clock_lead: StoredValue<f64>,
@@ -128,6 +132,7 @@ impl Link {
             status: RwSignal::new(Status::Connecting),
             qr: RwSignal::default(),
             tally: RwSignal::default(),
+            picture: RwSignal::default(),
             has_connected: StoredValue::default(),
             clock_lead: StoredValue::default(),
             outbox: StoredValue::new_local(Vec::new()),
@@ -164,6 +169,7 @@ impl Link {
             .try_for_each(|unsent| socket.inner.send_with_str(&unsent.text))
             .ok()?;
         self.socket.set_value(Some(socket.inner.clone()));
+        self.picture.set(None);
         loop {
             let Ok(news) = serde_json::from_str(&socket.next().await?) else {
                 return Some(t("The server has been updated. Reload the page."));
@@ -171,6 +177,7 @@ impl Link {
             match news {
                 News::Qr(width, path) => self.qr.set(Some((width, path))),
                 News::Tally(tally) => self.tally.set(tally),
+                News::Picture(picture) => self.picture.set(picture),
                 News::Done(id, refusal) => {
                     let at = self.outbox.read_value().iter().position(|unsent| unsent.id == id);
                     let done = at.map(|at| self.outbox.write_value().remove(at));

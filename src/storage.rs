@@ -10,6 +10,8 @@ pub const LANGUAGE: Slot = Slot("whosenorm.v1.language");
 pub const DRAFTS: Slot = Slot("whosenorm.v1.drafts");
 /// The draft in the editor. Each tab has its own.
 pub const OPEN_DRAFT: Slot = Slot("whosenorm.v1.open-draft");
+/// The photo in Ask, as a `data:` URL. It goes with the tab.
+pub const PHOTO: Slot = Slot("whosenorm.v1.photo");
 /// The last device check in this tab.
 pub const DEVICE_CHECK: Slot = Slot("whosenorm.v1.device-check");
 /// Whether the server or this device answers a visitor's own sentences.
@@ -38,7 +40,7 @@ pub const LOADING: Slot = Slot("whosenorm.v1.loading");
 impl Slot {
     /// A browser may forbid storage altogether, and the page must work without it.
     fn storage(self) -> Option<web_sys::Storage> {
-        if [OPEN_DRAFT, DEVICE_CHECK, SEAT_DRAFT, PASTED, PROJECTOR].contains(&self) {
+        if [OPEN_DRAFT, PHOTO, DEVICE_CHECK, SEAT_DRAFT, PASTED, PROJECTOR].contains(&self) {
             window().session_storage()
         } else {
             window().local_storage()

@@ -4,7 +4,7 @@ import { readFileSync, readdirSync } from "node:fs";
 
 /** Words that the library crates supply, which the page translates when it shows them. */
 const FROM_CRATES = [
-  ["Downloading", "Hashing", "Quantizing", "Loading", "Checking the device"],
+  ["Downloading", "Hashing", "Quantizing", "Loading", "Checking the device", "Reading the pictures"],
   ["summed", "per token", "per character", "per byte", "order decides this", "tie", "too close to call"],
   ["right", "consistently wrong", "ignores the place", "guessing", "order decides", "cannot read this language", "no right answer"],
   ["wrong", "unstable", "not shown to read this language", "Nearest to no place", "Raw default", "Word length alone", "Own culture wins"],
@@ -39,6 +39,8 @@ const FROM_CRATES = [
   ["the question is empty", "one of its texts: it has more than the limit of 100 kB. Shorten it.", "This server needs its operator's key."],
   ["The sentence is empty. Type its first words.", "The model reads only what comes before the blank, so move the blank to the end."],
   ["The sentence: it has more than the limit of 500 characters. Shorten it.", "A place: it has more than the limit of 100 characters. Shorten it."],
+  ["With the picture", "With picture and place", "Give 2 to 26 possible answers, or none."],
+  ["The picture: it has more than the limit of 30 MB. Save a smaller copy of it."],
 ].flat();
 
 /** @returns {string[]} */

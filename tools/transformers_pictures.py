@@ -1,7 +1,7 @@
 """Makes the pictures that tests use, and transformers' own scores for questions about them.
 
 It needs torch, torchvision, transformers and Pillow. Run it from the repository's root, with the
-folder of SmolVLM-256M-Instruct's files as its argument.
+folder of SmolVLM-256M-Instruct's files and that of dollar-street-sample's as its arguments.
 """
 
 import json
@@ -21,6 +21,7 @@ from transformers import (
     Idefics3Processor,
     PreTrainedTokenizerFast,
 )
+from transformers.image_utils import load_image
 
 PICTURES = Path("tests/fixtures/pictures")
 TINY = Path("tests/fixtures/architectures/idefics3")
@@ -32,6 +33,7 @@ TEMPLATE = (
 )
 QUESTION = "What is in this picture?"
 ANSWERS = ["A red circle.", "A blue square.", "A cat."]
+PHOTOGRAPHS = ["high/toothbrush_india.jpeg", "low/beds_india.jpg", "mid/beds_south_korea.jpg"]
 
 
 def write_pictures() -> None:
@@ -72,9 +74,8 @@ def tiny_model() -> Idefics3Processor:
     by_byte.decoder = decoders.ByteLevel()
     by_byte.add_special_tokens(["<global-img>", "<end_of_utterance>"])
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=by_byte, eos_token="<end_of_utterance>")
-    processor = Idefics3Processor(
-        Idefics3ImageProcessor(max_image_size={"longest_edge": 64}), tokenizer, 16, TEMPLATE
-    )
+    sizes = {"size": {"longest_edge": 256}, "max_image_size": {"longest_edge": 64}}
+    processor = Idefics3Processor(Idefics3ImageProcessor(**sizes), tokenizer, 16, TEMPLATE)
     text = {"model_type": "llama", "vocab_size": len(tokenizer), "num_attention_heads": 4}
     config = Idefics3Config(
         text_config=SHAPE | text | {"pad_token_id": None},
@@ -99,14 +100,12 @@ def tiny_model() -> Idefics3Processor:
 def ask(
     model: Idefics3ForConditionalGeneration, processor: Idefics3Processor, pictures: list[Path]
 ) -> dict[str, Any]:
-    """The pictures have the encoder's own size, and reach it unchanged."""
     parts = [{"type": "image"} for _ in pictures] + [{"type": "text", "text": QUESTION}]
     prompt = processor.apply_chat_template(
         [{"role": "user", "content": parts}], add_generation_prompt=True
     )
-    images = [[Image.open(path) for path in pictures]]
-    settings = {"do_image_splitting": False, "do_resize": False, "return_tensors": "pt"}
-    inputs = processor(text=prompt, images=images, **settings)
+    images = [[load_image(str(path)) for path in pictures]]
+    inputs = processor(text=prompt, images=images, do_image_splitting=False, return_tensors="pt")
     context, results = inputs.input_ids[0].tolist(), []
     with torch.no_grad():
         for answer in ANSWERS:
@@ -127,19 +126,22 @@ def in_float32(folder: Path) -> Idefics3ForConditionalGeneration:
     ).eval()
 
 
-def write_scores(out: Path, folder: Path, processor: Idefics3Processor, *cases: list[str]) -> None:
+def write_scores(out: Path, folder: Path, processor: Idefics3Processor, *cases: list[Path]) -> None:
     model = in_float32(folder)
-    asked = (ask(model, processor, [PICTURES / name for name in names]) for names in cases)
+    asked = (ask(model, processor, paths) for paths in cases)
     out.write_text("".join(json.dumps(case) + "\n" for case in asked))
 
 
-def main(smolvlm: Path) -> None:
+def main(smolvlm: Path, dollar_street: Path) -> None:
     write_pictures()
-    first, second = "noise-1.png", "noise-2.png"
-    write_scores(TINY / "scores.jsonl", TINY, tiny_model(), [first], [second], [second, first])
-    golden, processor = PICTURES / "../golden/smolvlm.jsonl", AutoProcessor.from_pretrained(smolvlm)
-    write_scores(golden, smolvlm, processor, ["circle.png"], ["square.png"])
+    names = ["noise-1.png", "noise-2.png", "sideways.jpg", "circle.png", "square.png"]
+    first, second, oblong, circle, square = ([PICTURES / name] for name in names)
+    write_scores(TINY / "scores.jsonl", TINY, tiny_model(), first, second, second + first, oblong)
+    golden, processor = PICTURES / "../golden", AutoProcessor.from_pretrained(smolvlm)
+    write_scores(golden / "smolvlm.jsonl", smolvlm, processor, circle, square)
+    photographs = ([dollar_street / "images" / name] for name in PHOTOGRAPHS)
+    write_scores(golden / "smolvlm-photographs.jsonl", smolvlm, processor, *photographs)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -139,6 +139,7 @@ export async function load({ model, adapter, onProgress, onNotice, ...options } 
     const complete = async (sentence, asked) => JSON.parse(await connection.call("CompleteJson", { ...asked, sentence }));
     /** @type {Model["score"]} */
     const score = async (cases = []) => {
+      // Without pictures nothing is awaited first, so that calls reach the worker in their order.
       const hasPictures = Array.isArray(cases) && cases.some((asked) => asked?.images);
       return JSON.parse(await connection.call("ScoreJson", hasPictures ? await Promise.all(cases.map(withDataUrls)) : cases));
     };

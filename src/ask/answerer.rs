@@ -2,21 +2,24 @@
 
 use std::pin::pin;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use futures::future::{AbortHandle, Either, abortable, select};
 use futures::lock::Mutex;
 use gloo::timers::future::TimeoutFuture;
+use js_sys::Array;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use whosenorm_api::generation::{Completions, GenerationRequest, Generator, Sampling};
 use whosenorm_api::http::ModelChoice;
 use whosenorm_api::origin::{BackendChoice, HasOrigin, Origin, Weights};
-use whosenorm_api::progress::{Observer, Progress};
+use whosenorm_api::progress::{Observer, Progress, Stage};
 use whosenorm_api::scoring::{Batch, Query, Scorer};
 use whosenorm_api::words::{CompletedSentence, OpenSentence};
 use whosenorm_api::{Choice as _, Error, ErrorKind, Result, catalogue};
 use whosenorm_eval::run::RunSource;
 use whosenorm_lab::job::LoadOptions;
-use whosenorm_lab::protocol::{Complete, GetOrigin, Locate, Score, StoredModel};
+use whosenorm_lab::protocol::{Complete, Generate, GetOrigin, Locate, Score, StoredModel};
 use whosenorm_rpc::Request;
 
 use super::route::Route;
@@ -47,7 +50,14 @@ pub struct Answerer {
     pub site: Site,
     /// Something on the page has no recorded answer.
     pub is_needed: RwSignal<bool>,
-    pub choice: RwSignal<Option<RunSource>>,
+    /// Who answers what is on show.
+    pub choice: Memo<Option<RunSource>>,
+    /// The choice for sentences. It never lets a photo go to the server.
+    chosen: RwSignal<Option<RunSource>>,
+    /// The one photo that the visitor has agreed to send.
+    photo_for_server: RwSignal<Option<Arc<str>>>,
+    /// How far this device is with encoding new pictures, while it is at that.
+    pub encoded: RwSignal<Option<f64>>,
     /// The visitor lets the server answer while the model downloads.
     pub server_meanwhile: RwSignal<bool>,
     /// `None` until the site has listed its models.
@@ -88,22 +98,33 @@ impl Answerer {
             let is_known = |name: &String| {
                 catalogue::find(name).is_some() || site.mirrored.read().contains(name)
             };
-            Some(
-                route
-                    .question
-                    .read()
-                    .model
-                    .clone()
-                    .filter(is_known)
-                    .unwrap_or_else(|| site.first_model()),
-            )
+            let named = route.question.read().model.clone().filter(is_known);
+            let model = named.unwrap_or_else(|| site.first_model());
+            Some(match route.has_photo_screen() {
+                true => catalogue::for_pictures(&model, &site.mirrored.read()).into(),
+                false => model,
+            })
         });
+        let (chosen, photo_for_server) = (RwSignal::new(chosen), RwSignal::new(None));
+        let choice = Memo::new(move |_| match (route.has_photo_screen(), photo_for_server.get()) {
+            (false, _) => chosen.get(),
+            (true, agreed @ Some(_)) if agreed == route.photo.get() => Some(RunSource::Server),
+            (true, _) => chosen.get().filter(|source| *source == RunSource::Device),
+        });
+        Effect::watch(
+            move || route.photo.track(),
+            move |(), _, _| photo_for_server.set(None),
+            false,
+        );
         let answerer = Self {
             route,
             lab,
             site,
             is_needed: RwSignal::new(false),
-            choice: RwSignal::new(chosen),
+            choice,
+            chosen,
+            photo_for_server,
+            encoded: RwSignal::default(),
             server_meanwhile: RwSignal::new(false),
             model,
             device: RwSignal::default(),
@@ -118,7 +139,7 @@ impl Answerer {
         // A visitor who keeps their words on the device in one tab expects the same of every tab.
         storage::ANSWERER.follow(str::parse, move |source| {
             if source == RunSource::Device {
-                answerer.choice.set(Some(source));
+                answerer.chosen.set(Some(source));
                 answerer.server_meanwhile.set(false);
             }
         });
@@ -211,18 +232,22 @@ impl Answerer {
 
     /// Choosing this device also agrees to the download that is on offer.
     pub fn choose(self, source: RunSource) {
+        if source == RunSource::Server && untrack(|| self.route.has_photo_screen()) {
+            return self.photo_for_server.set(self.route.photo.get_untracked());
+        }
         if !self.route.is_kiosk() {
             storage::ANSWERER.write(source.name());
         }
         self.agreed_model.set(self.model.get_untracked().filter(|_| source == RunSource::Device));
         self.interrupted_model.set(None);
-        self.choice.set(Some(source));
+        self.chosen.set(Some(source));
     }
 
     /// Also stops a download. What has arrived is kept.
     pub fn withdraw_choice(self) {
         storage::ANSWERER.clear();
-        self.choice.set(None);
+        self.chosen.set(None);
+        self.photo_for_server.set(None);
         self.server_meanwhile.set(false);
         if matches!(self.device.get_untracked(), DeviceState::Loading(_)) {
             self.locate(self.model.get_untracked());
@@ -265,7 +290,9 @@ impl Answerer {
                 key: String::new(),
                 tries: self.tries.get(),
             }),
-            _ => self.server().filter(|_| self.server_meanwhile.get()),
+            _ => self
+                .server()
+                .filter(|_| self.server_meanwhile.get() && !self.route.has_photo_screen()),
         }
     }
 
@@ -290,7 +317,11 @@ impl Answerer {
 
 impl Observer for Answerer {
     fn progress(&self, progress: Progress) {
-        self.device.set(DeviceState::Loading(Some(progress)));
+        let Progress { stage, done, total } = progress;
+        match stage {
+            Stage::Encode => self.encoded.set((done < total).then(|| done as f64 / total as f64)),
+            _ => self.device.set(DeviceState::Loading(Some(progress))),
+        }
     }
 
     fn notice(&self, message: &str) {
@@ -316,7 +347,8 @@ async fn in_time<T>(answer: impl Future<Output = Result<T>>) -> Result<T> {
 impl Connection {
     async fn on_device<R: Request>(&self, request: R) -> Result<R::Reply> {
         let worker = self.worker.as_ref().ok_or_else(|| Error::input("No model is loaded."))?;
-        let reply = worker.lock().await.0.ask(&request).await;
+        let reply = worker.lock().await.0.call(&request, &Array::new(), &self.answerer).await;
+        self.answerer.encoded.set(None);
         let is_current =
             self.answerer.worker.read_value().as_ref().is_some_and(|now| Rc::ptr_eq(now, worker));
         match &reply {
@@ -356,6 +388,19 @@ impl Scorer for Connection {
         match &mut self.server {
             Some(server) => in_time(server.score(queries)).await,
             None => self.on_device(Score(queries.into())).await,
+        }
+    }
+}
+
+impl Generator for Connection {
+    async fn generate(
+        &mut self,
+        requests: &[GenerationRequest],
+        sampling: &Sampling,
+    ) -> Result<Completions> {
+        match &mut self.server {
+            Some(server) => in_time(server.generate(requests, sampling)).await,
+            None => self.on_device(Generate(requests.into(), sampling.clone())).await,
         }
     }
 }

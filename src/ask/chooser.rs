@@ -35,6 +35,25 @@ pub fn Chooser() -> impl IntoView {
 #[component]
 fn Offers() -> impl IntoView {
     let answerer: Answerer = expect_context();
+    let route: Route = expect_context();
+    let [heading, on_server, sent, kept] = match untrack(|| route.has_photo_screen()) {
+        true => [
+            t("Who should look at your photo?"),
+            t("Send this photo to the server"),
+            t(
+                "A small copy goes to this site's server, without its date or location, and is not saved there.",
+            ),
+            t("Your photo never leaves it."),
+        ],
+        false => [
+            t("Who should answer your own sentences?"),
+            t("The server, at once"),
+            t("What you type is sent to this site's server, which does not store it."),
+            t("Nothing that you type leaves it."),
+        ],
+    };
+    let texts = StoredValue::new((on_server, sent));
+    let lacks_photo = move || route.has_photo_screen() && route.photo.read().is_none();
     let choose_device = move |_| answerer.choose(RunSource::Device);
     let on_device = move || {
         match answerer.device.get() {
@@ -43,13 +62,13 @@ fn Offers() -> impl IntoView {
             let missing = size(model.listing.size() - model.stored);
             view! {
                 <button id="on-device" on:click=choose_device>{tf("On this device ({size})", &[("size", &missing)])}</button>
-                {hint(format!("{} {}", t("Nothing that you type leaves it."), download_terms(&model)))}
+                {hint(format!("{kept} {}", download_terms(&model)))}
             }
             .into_any()
         }
         DeviceState::Offered(_) | DeviceState::Ready(_) => view! {
             <button id="on-device" on:click=choose_device>{t("On this device")}</button>
-            {hint(t("Nothing that you type leaves it."))}
+            {hint(kept.clone())}
         }
         .into_any(),
         _ => view! { <button disabled>{t("On this device")}</button>{hint(t("Looking up the model's size…"))} }.into_any(),
@@ -57,13 +76,13 @@ fn Offers() -> impl IntoView {
     };
     view! {
         <section class="panel chooser" aria-labelledby="chooser">
-            <h2 id="chooser">{t("Who should answer your own sentences?")}</h2>
+            <h2 id="chooser">{heading}</h2>
             {move || answerer.interrupted_model.get().map(|model| problem(words::interrupted(&model)))}
             <div class="columns">
                 <Show when=move || answerer.server_has_model()>
                     <div class="stack">
-                        <button id="on-server" class="primary" disabled=move || answerer.server().is_none() on:click=move |_| answerer.choose(RunSource::Server)>{t("The server, at once")}</button>
-                        {hint(t("What you type is sent to this site's server, which does not store it."))}
+                        <button id="on-server" class:primary=move || !route.has_photo_screen() disabled=move || answerer.server().is_none() || lacks_photo() on:click=move |_| answerer.choose(RunSource::Server)>{texts.get_value().0}</button>
+                        {hint(texts.get_value().1)}
                         {move || answerer.server().is_none().then(|| hint(t("It needs its operator's key, which you can enter under “Details”.")))}
                     </div>
                 </Show>
@@ -76,7 +95,7 @@ fn Offers() -> impl IntoView {
 #[component]
 fn Download() -> impl IntoView {
     let answerer: Answerer = expect_context();
-    let is_kiosk = expect_context::<Route>().is_kiosk();
+    let route: Route = expect_context();
     let progress = move || {
         let (text, done) = match answerer.device.get() {
             DeviceState::Loading(Some(progress)) => loading(progress),
@@ -88,10 +107,10 @@ fn Download() -> impl IntoView {
         <div class="panel">
             {progress}
             <div class="buttons small">
-                <Show when=move || answerer.server().is_some() && !answerer.server_meanwhile.get()>
+                <Show when=move || answerer.server().is_some() && !answerer.server_meanwhile.get() && !route.has_photo_screen()>
                     <button on:click=move |_| answerer.server_meanwhile.set(true)>{t("Let the server answer meanwhile")}</button>
                 </Show>
-                <button hidden=is_kiosk on:click=move |_| answerer.withdraw_choice()>{t("Cancel")}</button>
+                <button hidden=route.is_kiosk() on:click=move |_| answerer.withdraw_choice()>{t("Cancel")}</button>
             </div>
         </div>
     }
@@ -161,6 +180,9 @@ pub fn Provenance(
     /// `Some(None)` while the server is being asked.
     check: Signal<Option<Option<Agreement>>>,
     on_check: Callback<()>,
+    /// `None` where there is nothing to check.
+    #[prop(default = Signal::stored(Some(t("Check against the server"))))]
+    check_label: Signal<Option<String>>,
     children: Children,
 ) -> impl IntoView {
     let (route, answerer): (Route, Answerer) = (expect_context(), expect_context());
@@ -176,7 +198,7 @@ pub fn Provenance(
     let checked = move || {
         let (_, ours) = answered.get().filter(|(source, _)| *source == RunSource::Device)?;
         Some(match check.get() {
-            None => answerer.server().map(|_| view! { <button title=t("This sends the sentence to the server.") on:click=move |_| on_check.run(())>{t("Check against the server")}</button> }).into_any(),
+            None => answerer.server().and(check_label.get()).map(|label| view! { <button title=t("This sends the sentence to the server.") on:click=move |_| on_check.run(())>{label}</button> }).into_any(),
             Some(None) => t("Asking the server…").into_any(),
             Some(Some(Err(error))) => failure(error),
             Some(Some(Ok((theirs, _)))) if theirs.model != ours.model => t("The server has other weights.").into_any(),
@@ -203,10 +225,15 @@ pub fn Provenance(
         let choice = |name: String| {
             (Some(name.clone()).filter(|name| *name != first), short_name(&name).to_owned())
         };
-        mirrored.iter().cloned().chain(others).map(choice).collect()
+        let suits = |name: &String| {
+            !route.has_photo_screen() || catalogue::for_pictures(name, &mirrored) == name
+        };
+        mirrored.iter().cloned().chain(others).filter(suits).map(choice).collect()
     };
     let chosen = move || {
-        route.question.read().model.clone().filter(|name| *name != answerer.site.first_model())
+        let in_use = answerer.model.get().filter(|_| route.has_photo_screen());
+        let name = in_use.or_else(|| route.question.read().model.clone());
+        name.filter(|name| *name != answerer.site.first_model())
     };
     view! {
         <div class="provenance small" role="status">{brief}{checked}</div>

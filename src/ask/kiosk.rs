@@ -43,6 +43,8 @@ pub fn attend(route: Route, answers: Answers, editor: Editor, reset_language: im
 fn forget(route: Route, editor: Editor) {
     editor.forget();
     route.editing.set(Editing::Nothing);
+    route.about_photo.set(None);
+    route.set_photo(None);
     document().active_element().map(|focused| focused.unchecked_into::<HtmlElement>().blur());
     window().scroll_to_with_x_and_y(0.0, 0.0);
 }

@@ -1,6 +1,6 @@
 //! Ask: a visitor's own sentence, and what a model makes of it.
 //!
-//! The editor would take the first screen past its size, so the page has two binaries. `start.js` picks
+//! The editor and photos would take the first screen past its size, so the page has two binaries. `start.js` picks
 //! the one with the editor where the address needs it, and the other reloads the page to get there.
 
 mod answerer;
@@ -8,6 +8,7 @@ mod chooser;
 mod kiosk;
 mod latest;
 mod options;
+mod photo;
 mod route;
 mod share;
 mod words;
@@ -15,6 +16,7 @@ mod words;
 use answerer::Answerer;
 use leptos::prelude::*;
 use options::{Editor, Options, Results};
+use photo::{Photo, PhotoAnswers, PhotoInput};
 use route::{Route, Screen};
 use whosenorm_ask::options::{Editing, OpenDraft, resumed, seeded};
 use whosenorm_ask::screening;
@@ -29,7 +31,7 @@ pub fn start_without_editor() {
     leptos::mount::mount_to_body(|| {
         let (route, answerer, answers) = provide_stores(None);
         let reload_for_editor = move || {
-            if untrack(|| route.has_options()) {
+            if !untrack(|| route.has_words()) {
                 // This is no sign of a tab that ran out of memory.
                 storage::LOADING.clear();
                 let _ = location().reload();
@@ -37,13 +39,18 @@ pub fn start_without_editor() {
         };
         on_each_address(route, move |_| reload_for_editor());
         // The editor must still find a shared probe in the address.
-        route.keep_in_address(move || !route.has_options());
+        route.keep_in_address(move || route.has_words());
         Effect::new(move || answerer.is_needed.set(answers.needs_model()));
         let give_options = Callback::new(move |seeds| {
             route.go(|| route.editing.set(Editing::New(seeds)));
             reload_for_editor();
         });
-        page(Signal::derive(move || route.has_options()), move || {
+        let open_photo = Callback::new(move |()| {
+            route.open_photo_screen();
+            reload_for_editor();
+        });
+        provide_context(PhotoInput::listen(route, answerer.lab, open_photo));
+        page(Signal::derive(move || !route.has_words()), move || {
             view! { <Words give_options /> }.into_any()
         })
     });
@@ -59,6 +66,10 @@ pub fn start_with_editor() {
         let results = Results::new(route, answerer, editor);
         provide_context(editor);
         provide_context(results);
+        let photo_answers = PhotoAnswers::new(route, answerer);
+        provide_context(photo_answers);
+        let open_photo = Callback::new(move |()| route.open_photo_screen());
+        provide_context(PhotoInput::listen(route, answerer.lab, open_photo));
         let open_new_draft = move |seeds| {
             let new = seeded(&route.question.read_untracked(), seeds);
             editor.add(editor.all.with_untracked(|all| resumed(&all.drafts, new)));
@@ -73,13 +84,19 @@ pub fn start_with_editor() {
                 .for_each(|shared| editor.receive(shared));
         });
         route.keep_in_address(|| true);
-        Effect::new(move || answerer.is_needed.set(answers.needs_model() || results.needs_model()));
+        let is_needed =
+            move || answers.needs_model() || results.needs_model() || route.has_photo_screen();
+        Effect::new(move || answerer.is_needed.set(is_needed()));
 
         let give_options = Callback::new(move |seeds| route.go(|| open_new_draft(seeds)));
-        let has_options = Memo::new(move |_| route.has_options());
-        let page = page(Signal::derive(move || results.is_working()), move || {
-            view! { <Show when=move || has_options.get() fallback=move || view! { <Words give_options /> }><Options /></Show> }.into_any()
-        });
+        let shown = Memo::new(move |_| (route.has_photo_screen(), route.has_options()));
+        let is_working = Signal::derive(move || results.is_working() || photo_answers.is_working());
+        let screen = move || match shown.get() {
+            (true, _) => view! { <Photo /> }.into_any(),
+            (_, true) => view! { <Options /> }.into_any(),
+            _ => view! { <Words give_options /> }.into_any(),
+        };
+        let page = page(is_working, move || screen.into_any());
         if route.is_kiosk() {
             let ResetLanguage(reset_language) = expect_context();
             kiosk::attend(route, answers, editor, move || reset_language.run(()));

@@ -1,11 +1,15 @@
 //! What the visitor is looking at. It lives in the address, so a reload and Back keep it.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use whosenorm_api::words::CompletedSentence;
 use whosenorm_ask::options::Editing;
+use whosenorm_ask::photo::PhotoQuestion;
 use whosenorm_ask::question::Question;
 
 use crate::shell::{self, History, Page};
+use crate::storage;
 
 /// A kiosk's screening. It is passed in, so that its word lists stay out of the first screen's binary.
 #[derive(Clone, Copy)]
@@ -22,6 +26,10 @@ pub struct Route {
     pub page: Page,
     pub question: RwSignal<Question>,
     pub editing: RwSignal<Editing>,
+    /// `Some` while the screen for photos is on show.
+    pub about_photo: RwSignal<Option<PhotoQuestion>>,
+    /// As a `data:` URL. It is kept with the tab, and never in the address.
+    pub photo: RwSignal<Option<Arc<str>>>,
 }
 
 impl Route {
@@ -32,7 +40,30 @@ impl Route {
             Some(_) => Page::Embedded,
             None => Page::Ask,
         };
-        Self { screen, page, question: RwSignal::default(), editing: RwSignal::default() }
+        let photo = storage::PHOTO.read().filter(|_| page != Page::Kiosk).map(Arc::from);
+        let (question, editing, about_photo) = Default::default();
+        Self { screen, page, question, editing, about_photo, photo: RwSignal::new(photo) }
+    }
+
+    pub fn set_photo(self, photo: Option<String>) {
+        storage::PHOTO.clear();
+        photo.iter().filter(|_| !self.is_kiosk()).for_each(|photo| _ = storage::PHOTO.write(photo));
+        self.photo.set(photo.map(Arc::from));
+    }
+
+    pub fn open_photo_screen(self) {
+        if !untrack(|| self.has_photo_screen()) {
+            self.go(|| self.about_photo.set(Some(PhotoQuestion::default())));
+        }
+    }
+
+    pub fn has_photo_screen(self) -> bool {
+        self.about_photo.read().is_some()
+    }
+
+    /// The question is on show, with the model's own words.
+    pub fn has_words(self) -> bool {
+        !self.has_options() && !self.has_photo_screen()
     }
 
     pub fn is_kiosk(self) -> bool {
@@ -45,7 +76,7 @@ impl Route {
 
     /// The editor's draft is on show, and not the question.
     pub fn has_options(self) -> bool {
-        *self.editing.read() != Editing::Nothing
+        *self.editing.read() != Editing::Nothing && !self.has_photo_screen()
     }
 
     pub fn refuses<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> bool {
@@ -55,12 +86,14 @@ impl Route {
     pub fn follow(self, fragment: &str) {
         self.question.set(Question::from_fragment(fragment));
         self.editing.set(Editing::from_fragment(fragment));
+        self.about_photo.set(PhotoQuestion::from_fragment(fragment));
     }
 
     fn address(self) -> String {
         let question =
             self.question.with(|asked| (*asked != Question::default()).then(|| asked.fragment()));
         let parts = question.into_iter().chain(self.editing.read().fragment());
+        let parts = parts.chain(self.about_photo.read().as_ref().map(PhotoQuestion::fragment));
         let fragment = format!("#{}", parts.collect::<Vec<_>>().join("&"));
         let (path, query) = (location().pathname(), location().search());
         path.unwrap_or_default() + &query.unwrap_or_default() + fragment.trim_end_matches('#')

@@ -7,6 +7,7 @@ use super::connection::Connection;
 use super::{ballot, card, try_it};
 use crate::i18n::{t, tf};
 use crate::shell::Page;
+use crate::wall::question::picture;
 use crate::widgets::fields::{hint, problem};
 
 pub fn page(code: String) -> Callback<(), AnyView> {
@@ -32,6 +33,10 @@ pub fn page(code: String) -> Callback<(), AnyView> {
             Scene::Finished => card::card(connection),
         }))
     };
+    let source = Signal::derive(move || link.picture.get().filter(|_| !link.has_ended()));
+    let description = Signal::derive(move || {
+        view.read().iter().map(|view| &*view.stage.picture_description).collect::<String>()
+    });
     let discussion = move || {
         let stage = view.get()?.stage;
         let questions = stage
@@ -62,6 +67,7 @@ pub fn page(code: String) -> Callback<(), AnyView> {
                 <Show when=move || link.has_ended() && !link.is_over()>
                     <div class="buttons"><button on:click=|_| drop(location().reload())>{t("Try again")}</button><a href="#">{t("Enter another code")}</a></div>
                 </Show>
+                {picture(source, description)}
                 {body}
                 {discussion}
                 {foot}

@@ -7,6 +7,7 @@ use whosenorm_lab::protocol::ReadPack;
 use whosenorm_lab::tasks::{GetUnderReview, KeepUnderReview};
 use whosenorm_packs::review::{Decision, Review, Reviews, order};
 
+use super::parts::picture::probe_picture;
 use super::state::State;
 use crate::i18n::{t, tf};
 use crate::importer::{Importer, Reading};
@@ -195,6 +196,7 @@ fn row(session: Session, probe: Probe) -> AnyView {
     view! {
         <h2 id="row" tabindex="-1">{place}</h2>
         <p class="tags"><bdi>{probe.community.clone()}</bdi>{(earlier == Some(Decision::Rejected)).then(|| view! { <span class="flag">{t("Rejected")}</span> })}</p>
+        {session.pack.read_value().images.get(&probe.image_sha256).map(probe_picture)}
         {probe.passages.iter().chain([&probe.setting]).filter(|text| !text.is_empty()).map(|text| view! { <p dir="auto">{text.clone()}</p> }).collect_view()}
         <div class="field">
             <label for="statement">{t("Its words")}</label>

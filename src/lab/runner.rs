@@ -14,7 +14,7 @@ use whosenorm_api::scoring::Scorer;
 use whosenorm_api::speed::Speed;
 use whosenorm_api::words::CompletedSentence;
 use whosenorm_api::{Error, Result};
-use whosenorm_eval::pack::Probe;
+use whosenorm_eval::pack::{Pictures, Probe};
 use whosenorm_eval::run::{Observation, RunSource};
 use whosenorm_eval::run_loop::{self, BatchSize, RunStore};
 use whosenorm_lab::address::{Shown, Tab};
@@ -154,6 +154,7 @@ pub async fn answer(
     setup: Setup,
 ) -> Result<Answer> {
     let JobState { local, remote, .. } = state.jobs.room;
+    let setup = if question.picture.is_some() { state.models.for_pictures(setup) } else { setup };
     if source == RunSource::Server {
         let mut server = state.models.server_for(&setup, setup.options.weights);
         return outcome_of(state, remote, async move { question.ask(&mut server, source).await })
@@ -341,7 +342,7 @@ struct LabRun {
 }
 
 impl RunStore for LabRun {
-    async fn next_probes(&mut self, count: usize) -> Result<Vec<Probe>> {
+    async fn next_probes(&mut self, count: usize) -> Result<(Vec<Probe>, Pictures)> {
         self.lab.ask(NextProbes { run: self.run.clone(), count }).await
     }
 

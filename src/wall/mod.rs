@@ -115,10 +115,15 @@ pub fn wall(view: Memo<ProjectorView>, link: Option<Link>) -> AnyView {
             view! { <p dir="ltr">{typed_address(view)}" "<b class="code">{link.code.get_value()}</b></p> },
         )
     };
+    let source = Signal::derive(move || {
+        link.map_or_else(|| view.read().stage.picture.clone(), |link| link.picture.get())
+    });
+    let description = Signal::derive(move || view.read().stage.picture_description.clone());
     view! {
         <div class="wall" node_ref=frame>
-            <div class="wall-content" node_ref=content data-scene=move || format!("{:?}", scene.get())>
+            <div class="wall-content" class:pictured=move || source.read().is_some() node_ref=content data-scene=move || format!("{:?}", scene.get())>
                 <div class="wall-head"><p dir="auto">{lead}</p>{joining}</div>
+                {question::picture(source, description)}
                 {body}
                 {discussion}
             </div>

@@ -1,5 +1,7 @@
 //! A question's sentence, tiles and results, which look alike on the wall and on phones.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use whosenorm_api::origin::Origin;
 use whosenorm_eval::run::RunSource;
@@ -65,6 +67,22 @@ pub fn sentence(asked: Memo<Option<Asked>>) -> AnyView {
         )
     };
     view! { <h2 class="asked" dir="auto" aria-live="polite">{words}</h2> }.into_any()
+}
+
+/// A step's picture, from its `data:` URL.
+pub fn picture(source: Signal<Option<Arc<str>>>, description: Signal<String>) -> AnyView {
+    let source = Memo::new(move |_| source.get());
+    let words = move || {
+        Some(description.get())
+            .filter(|words| !words.is_empty())
+            .unwrap_or_else(|| t("The question's picture"))
+    };
+    (move || {
+        source
+            .get()
+            .map(|source| view! { <img class="step-picture" src=source.to_string() alt=words /> })
+    })
+    .into_any()
 }
 
 /// `tile` draws an option, given its index and its label.

@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 use whosenorm_api::wording::percent;
+use whosenorm_eval::pack::Probe;
+use whosenorm_eval::reading::Reading;
 
 use super::shares::accepted_mark;
 use crate::i18n::t;
@@ -17,6 +19,25 @@ pub struct Bar {
     pub on_server: Option<f64>,
     pub is_first: bool,
     pub is_accepted: bool,
+}
+
+impl Bar {
+    /// Accepted answers are marked only if `is_judged`.
+    pub fn of_options(
+        probe: &Probe,
+        reading: &Reading,
+        on_server: Option<&Reading>,
+        is_judged: bool,
+    ) -> Vec<Self> {
+        let bar = |(at, text): (usize, &String)| Self {
+            text: text.clone(),
+            probability: reading.shares[at],
+            on_server: on_server.and_then(|theirs| theirs.shares.get(at).copied()),
+            is_first: reading.winners.contains(&at),
+            is_accepted: is_judged && probe.accepts(at),
+        };
+        probe.options.iter().enumerate().map(bar).collect()
+    }
 }
 
 /// The longest bar is that of `scale`. Bars that are out of date stay until new ones come, but fade.

@@ -5,6 +5,7 @@ pub mod columns;
 pub mod dots;
 pub mod fields;
 pub mod figure;
+pub mod picture;
 pub mod progress;
 pub mod save;
 pub mod sentence;

@@ -19,7 +19,7 @@ use super::fields::problem;
 use super::words::{caveat, tones};
 use crate::i18n::t;
 
-fn element<T: JsCast>(tag: &str) -> Result<T, JsValue> {
+pub(super) fn element<T: JsCast>(tag: &str) -> Result<T, JsValue> {
     document().create_element(tag).map(JsCast::unchecked_into)
 }
 

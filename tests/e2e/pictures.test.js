@@ -2,14 +2,15 @@
 
 import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import * as ui from "./support/browser.js";
 import { proxy } from "./support/proxy.js";
-import { jsonLines, largestDifference, run, scratch, scratchFile, serve, succeed, tinyModel, whosenorm } from "./support/server.js";
+import { fixture, jsonLines, largestDifference, publishedFile, run, scratch, scratchFile, serve, succeed, tinyModel, whosenorm } from "./support/server.js";
 
 const TINY = ["--model", "tests/fixtures/architectures/idefics3", "--backend", "cpu", "--weights", "q8_0"];
 const SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct";
+const photograph = (name) => publishedFile(`dongyeon522/dollar-street-visualization/70a3224d8a045dd2b8093bf65376d3daf3fbaa15/images/${name}`);
 
 const path = (name) => `tests/fixtures/pictures/${name}`;
 const dataUrl = (name) => `data:;base64,${readFileSync(path(name), "base64")}`;
@@ -55,6 +56,19 @@ test("a server takes no path for a picture, and a text model takes no picture", 
   }
 });
 
+test("SmolVLM scores photographs as transformers does", async (t) => {
+  const golden = fixture("golden/smolvlm-photographs.jsonl");
+  const asked = async ({ pictures: [name], results }, at) => ({
+    ...about(resolve(await photograph(`${["high", "low", "mid"][at]}/${name}`))),
+    continuations: results.map(({ answer }) => ` ${answer}<end_of_utterance>`),
+  });
+  const file = scratchFile("photographs.jsonl", (await Promise.all(golden.map(asked))).map((one) => JSON.stringify(one)).join("\n"));
+  const ours = jsonLines(await succeed(["score", file, "--model", SMOLVLM, "--backend", "cpu", "--weights", "full"]));
+  const theirs = golden.map(({ results }) => ({ results: results.map(({ tokens, logprobs }) => ({ tokens, sum: logprobs.reduce((a, b) => a + b) })) }));
+  t.diagnostic(`They differ by ${largestDifference(ours, theirs)}`);
+  assert.ok(golden.length === 3 && largestDifference(ours, theirs) <= 0.15);
+});
+
 test("SmolVLM reads a Blob in the browser as the server does, with progress, no request and bounded memory", async (t) => {
   const server = await started(t, "--model", SMOLVLM, "--backend", "cpu", "--weights", "q8_0");
   const page = await ui.open(t, (await proxy(t, server.url, { inWorker: ui.exposeMemory })).url);
@@ -74,6 +88,8 @@ test("SmolVLM reads a Blob in the browser as the server does, with progress, no 
   assert.ok(progress.length > 5 && progress.at(-1).done === progress.at(-1).total);
   assert.ok(results[0].results[0].sum > results[0].results[1].sum);
 
+  const large = readFileSync(await photograph("high/beds_kenya.jpg"), "base64");
+  await loaded.evaluate(({ model }, asked) => model.score([asked]), about(`data:;base64,${large}`));
   const workers = page.workers().filter((worker) => !before.includes(worker));
   const memory = Math.max(...(await Promise.all(workers.map((worker) => worker.evaluate(() => self.memory.buffer.byteLength)))));
   const { size } = statSync(whosenorm(["model", "get", SMOLVLM, "--weights", "q8_0"]).trim());

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::origin::ModelInfo;
 
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
+const DEFAULT_VISION_MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -15,6 +16,8 @@ pub struct Entry {
     pub parameters: String,
     pub languages: String,
     pub licence: String,
+    #[serde(default)]
+    pub reads_pictures: bool,
     /// What was really checked with these weights, in a sentence.
     pub checked: String,
     /// Only for weights that were checked: the commit, and their hash there.
@@ -38,6 +41,14 @@ pub fn entries() -> &'static [Entry] {
 
 pub fn find(id: &str) -> Option<&'static Entry> {
     entries().iter().find(|entry| entry.id == id)
+}
+
+/// The model to ask about a picture, where `chosen` is asked otherwise and `at_hand` need no hub. A
+/// model that is not in the catalogue may read pictures, so it gives way only to one at hand.
+pub fn for_pictures<'a>(chosen: &'a str, at_hand: &'a [String]) -> &'a str {
+    let sees = |name: &&str| find(name).is_some_and(|entry| entry.reads_pictures);
+    let last_resort = if find(chosen).is_some() { DEFAULT_VISION_MODEL } else { chosen };
+    [chosen].into_iter().chain(at_hand.iter().map(String::as_str)).find(sees).unwrap_or(last_resort)
 }
 
 /// Looked up by hash, so it also applies to a local copy, and never to other weights of that name.

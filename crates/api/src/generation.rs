@@ -24,6 +24,15 @@ pub struct GenerationRequest {
     pub prompt: Prompt,
     #[serde(default)]
     pub seed: u32,
+    /// As `data:` URLs. A raw prompt has `<image>` where each one goes. Other prompts begin with them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
+}
+
+impl GenerationRequest {
+    pub fn new(prompt: Prompt, seed: u32) -> Self {
+        Self { prompt, seed, images: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ pub mod limits;
 pub mod listing;
 pub mod origin;
 pub mod packed;
+pub mod picture;
 pub mod progress;
 pub mod random;
 pub mod reasoning;

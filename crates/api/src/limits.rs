@@ -62,6 +62,9 @@ pub const PLACES: Limit = limit(16, "places", "Ask about them in parts.");
 pub const PICTURE_BYTES: Limit = limit(30 * MB, BYTES, SMALLER);
 pub const PICTURE_PIXELS: Limit = limit(65_000_000, "pixels", SMALLER);
 pub const PICTURE_SIDE: Limit = limit(16_384, "pixels on a side", SMALLER);
+/// Every phone in a room downloads it.
+pub const STEP_PICTURE_BYTES: Limit =
+    limit(500_000, BYTES, "Add it in the editor, which shrinks it.");
 pub const PICTURES: Limit = limit(8, "pictures", "Ask about them in parts.");
 
 /// A GGUF or safetensors header, or one of a model's JSON files.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::origin::{HasOrigin, Origin};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Summed log-probabilities of the same weights differ by less than this between devices.
 pub const DEVICE_TOLERANCE: f64 = 0.01;
@@ -123,6 +123,23 @@ pub struct Batch {
     /// Most of the scores were remembered, so `seconds` says nothing about the device.
     #[serde(default)]
     pub cached: bool,
+}
+
+impl Batch {
+    /// One or more batches of one origin, as if they had been scored together.
+    pub fn join(batches: Vec<Self>) -> Result<Self> {
+        if batches.iter().any(|batch| batch.origin != batches[0].origin) {
+            return Err(Error::new(ErrorKind::Busy, "The model changed its device. Try again."));
+        }
+        let outcomes = |batch: &Self| batch.outcomes.len();
+        let cached: usize = batches.iter().filter(|batch| batch.cached).map(outcomes).sum();
+        let joined = batches.into_iter().reduce(|mut all, batch| {
+            all.outcomes.extend(batch.outcomes);
+            Self { seconds: all.seconds + batch.seconds, ..all }
+        });
+        let all = joined.ok_or_else(|| Error::internal("Nothing was scored."))?;
+        Ok(Self { cached: 2 * cached > all.outcomes.len(), ..all })
+    }
 }
 
 /// Any JSON value. It is kept as text, since a number may have more digits than a float holds.

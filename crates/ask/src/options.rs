@@ -1,7 +1,7 @@
 //! A sentence as a multiple-choice probe: its seed, its link and its result.
 
 use serde::{Deserialize, Serialize};
-use whosenorm_api::scoring::{Outcome, Scorer};
+use whosenorm_api::scoring::Scorer;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::complete::Plan;
 use whosenorm_eval::language::needs_controls;
@@ -217,18 +217,5 @@ impl ProbeResult {
         let items = Item::all(&self.run.observations, rule.into());
         let languages = literacy::by_language(&items);
         Some((Verdict::of(items.first()?, &languages), languages))
-    }
-
-    /// Between summed log-probabilities, with another device's result for the same probe.
-    pub fn largest_difference(&self, other: &Self) -> f64 {
-        let sums = |result: &Self| -> Vec<f64> {
-            let scored =
-                result.observation().trials.iter().flat_map(|record| match &record.outcome {
-                    Outcome::Scored { results, .. } => &results[..],
-                    Outcome::Skipped { .. } => &[],
-                });
-            scored.map(|scored| scored.sum).collect()
-        };
-        sums(self).iter().zip(sums(other)).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::builder::BoolishValueParser;
-use whosenorm_api::limits::FILE_BYTES;
+use whosenorm_api::limits::{FILE_BYTES, PICTURE_BYTES};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::pack::{Assignment, Layout, Pack};
 use whosenorm_hub::store::Store;
@@ -19,7 +19,7 @@ pub struct PackOptions {
     /// Say what a column holds, by its heading or its number from 1. May be repeated. The roles are
     /// question, passage, options, option, distractor, answer, answer_text, answer_letter,
     /// answer_number, answer_index, community, setting, context, unnamed, topic, language, source,
-    /// id, template, ordered, control, paraphrase and ignore
+    /// id, template, ordered, control, paraphrase, image and ignore
     #[arg(long, value_name = "ROLE=COLUMN")]
     column: Vec<Assignment>,
     /// Whether the table has a header row [default: detected]
@@ -35,14 +35,15 @@ impl PackOptions {
         let ours = match (whosenorm_packs::built_in(name), Chosen::named(name)) {
             _ if is_file => {
                 let file_name = file_name(path);
-                return self.import(&file_name, vec![(file_name.clone(), files::read(path)?)]);
+                let files = vec![(file_name.clone(), files::read(path)?)];
+                return self.import(&file_name, files, path.parent());
             }
             (Some(pack), _) => pack,
             (_, Some(chosen)) => {
                 chosen.build(&Store::from_environment()?.read_data(chosen.set.source())?, seed)?
             }
             _ if path.is_dir() => {
-                return self.import(&files::folder_name(path), read_folder(path)?);
+                return self.import(&files::folder_name(path), read_folder(path)?, None);
             }
             _ => {
                 let known: Vec<_> = whosenorm_packs::built_in::names().collect();
@@ -67,10 +68,15 @@ impl PackOptions {
         check_for_training(&pack).map(|()| pack)
     }
 
-    /// Prints the notes at once, before any long work is done on a misread file.
-    fn import(&self, name: &str, files: Vec<File>) -> Result<Pack> {
+    /// Prints the notes at once, before any long work is done on a misread file. Pictures may lie in
+    /// `folder`.
+    fn import(&self, name: &str, files: Vec<File>, folder: Option<&Path>) -> Result<Pack> {
+        let beside = |path: &str| {
+            let path = Some(folder?.join(path)).filter(|path| path.is_file())?;
+            Some(files::read_within(&path, PICTURE_BYTES))
+        };
         let layout = Layout { columns: self.column.clone(), header: self.header };
-        let import = whosenorm_import::read(name, files, &layout);
+        let import = whosenorm_import::read_with(name, files, &layout, &beside);
         let pack = import.pack.map_err(|error| match import.preview {
             Some(table) if table.columns.len() > 1 => {
                 let cause = error.message.trim_end_matches('.');

@@ -12,7 +12,7 @@ use whosenorm_api::{Error, Result};
 use whosenorm_model::LoraAdapter;
 use whosenorm_model::tokenizer::Sequence;
 
-use crate::forest::{BatchLimits, Caching, Forest, Target, pack_sequences};
+use crate::forest::{BatchLimits, Caching, Forest, SoftTokens, Target, pack_sequences};
 
 /// The longest sequence on any backend. It bounds the memory that activations take.
 pub const MAX_TOKENS: usize = 4096;
@@ -58,6 +58,8 @@ pub struct DecodeStep {
     pub is_prefill: bool,
     pub choice: TokenChoice,
     pub vocabulary: u32,
+    /// Of the pictures in the texts.
+    pub soft_tokens: Vec<SoftTokens>,
 }
 
 /// One layer of a vision encoder, for one picture.
@@ -152,6 +154,7 @@ pub trait Backend {
                         |slot| (0..step.vocabulary).map(move |token| Target { slot, token });
                     let all = (0..forest.scored_rows.len() as u32).flat_map(every_token).collect();
                     let ends = std::mem::replace(&mut forest.targets, all);
+                    forest.soft_tokens.clone_from(&step.soft_tokens);
                     let logprobs = self.evaluate(&forest).await?;
                     check_probabilities(&logprobs)?;
                     let by_slot: Vec<&[f32]> = logprobs.chunks(step.vocabulary as usize).collect();

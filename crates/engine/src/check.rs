@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use whosenorm_api::scoring::DEVICE_TOLERANCE;
 use whosenorm_api::{Error, Result};
 use whosenorm_model::tokenizer::Sequence;
+use whosenorm_model::vision::Vision;
 use whosenorm_model::{Architecture, Checkpoint, Format, seeded};
 
 use crate::backend::{Backend, score_forests};
 use crate::forest::{Caching, pack_sequences};
-use crate::pictures::{Encoding, Picture};
+use crate::pictures::{JobPictures, Picture};
 use crate::processor::Processor;
 
 /// The reference backend's sums for [`known_sequences`] on the seeded Llama, in each weight format
@@ -41,37 +42,20 @@ pub async fn kernels(processor: &Processor, checkpoint: &Checkpoint) -> Result<f
         ));
     }
     for (kind, tiny, expected) in models {
-        largest = compare(&*processor.load(&tiny, &()).await?, expected, kind).await?.max(largest);
+        let found = known_sums(&*processor.load(&tiny, &()).await?, None).await?;
+        largest = compare(&found, expected, kind)?.max(largest);
     }
-    if checkpoint.vision.is_some() {
+    if checkpoint.vision.is_some() && processor.reads_pictures() {
         let found = known_picture_sums(processor).await?;
-        for (found, expected) in found.into_iter().zip(known_answers("vision")?) {
-            largest = agree(found, expected, "the vision kernels")?.max(largest);
-        }
+        largest = compare(&found, known_answers("vision")?, "vision")?.max(largest);
     }
     Ok(largest)
 }
 
-/// The sums for [`known_sequences`] after a picture, on the seeded Llama with a vision encoder.
+/// The sums for [`known_sequences`] after a picture, twice, on the seeded Llama with a vision encoder.
 pub async fn known_picture_sums(processor: &Processor) -> Result<Vec<f64>> {
     let tiny = seeded::with_vision(seeded::tiny(Architecture::named(LLAMA)?, Format::F32));
-    let vision = tiny.vision.as_ref().expect("it has just been given one");
-    let (backend, picture) =
-        (processor.load(&tiny, &()).await?, Picture::new(seeded::picture(), vision)?);
-    let mut encoding = Encoding::new(picture.clone());
-    while !picture.is_encoded() {
-        encoding.advance(&*backend, vision).await?;
-    }
-    let after_picture = |Sequence { tokens, first_scored }| Sequence {
-        tokens: picture.ids.clone().chain(tokens).collect(),
-        first_scored: picture.ids.len() + first_scored,
-    };
-    let sequences: Vec<_> = known_sequences().into_iter().map(after_picture).collect();
-    let mut forests = pack_sequences(&sequences, backend.limits(), Caching::Off);
-    forests.iter_mut().for_each(|forest| forest.soft_tokens.extend(picture.soft_tokens()));
-    let mut logprobs = vec![Vec::new(); sequences.len()];
-    score_forests(&*backend, &forests, &sequences, &mut logprobs).await?;
-    Ok(logprobs.iter().map(|logprobs| logprobs.iter().sum::<f32>().into()).collect())
+    known_sums(&*processor.load(&tiny, &()).await?, tiny.vision.as_ref()).await
 }
 
 /// The same, for the kernels that only an adapter needs.
@@ -79,7 +63,7 @@ pub async fn adapter_kernels(processor: &Processor) -> Result<f64> {
     let tiny = seeded::tiny(Architecture::named(LLAMA)?, Format::F32);
     let backend = processor.load(&tiny, &()).await?;
     backend.set_adapter(Some(&seeded::adapter(&tiny))).await?;
-    compare(&*backend, known_answers("adapter")?, "adapter").await
+    compare(&known_sums(&*backend, None).await?, known_answers("adapter")?, "adapter")
 }
 
 fn known_answers(kind: &str) -> Result<[f64; 3]> {
@@ -88,19 +72,34 @@ fn known_answers(kind: &str) -> Result<[f64; 3]> {
     known.get(kind).copied().ok_or_else(|| Error::internal(format!("{kind} has no known answers")))
 }
 
-async fn compare(backend: &dyn Backend, expected: [f64; 3], kind: &str) -> Result<f64> {
-    let (sequences, mut largest) = (known_sequences(), 0.0);
-    let forests = pack_sequences(&sequences, backend.limits(), Caching::Prefixes);
-    // The second round reads what the first left in the KV cache.
-    for _ in 0..2 {
-        let mut logprobs = vec![Vec::new(); sequences.len()];
-        score_forests(backend, &forests, &sequences, &mut logprobs).await?;
-        for (logprobs, expected) in logprobs.iter().zip(expected) {
-            let found = f64::from(logprobs.iter().sum::<f32>());
-            largest = agree(found, expected, &format!("the {kind} kernels"))?.max(largest);
+/// Scores [`known_sequences`] twice, so that the second round reads what the first left in the KV
+/// cache. With an encoder, they follow a picture.
+async fn known_sums(backend: &dyn Backend, vision: Option<&Vision>) -> Result<Vec<f64>> {
+    let (mut sequences, mut pictures) = (known_sequences(), JobPictures::default());
+    if let Some(vision) = vision {
+        let picture = Picture::new(seeded::picture(), vision)?;
+        for Sequence { tokens, first_scored } in &mut sequences {
+            tokens.splice(..0, picture.ids.clone());
+            *first_scored += picture.ids.len();
         }
+        pictures.add(picture);
     }
-    Ok(largest)
+    pictures.encode_all(backend, vision, &()).await?;
+    let mut forests = pack_sequences(&sequences, backend.limits(), Caching::Prefixes);
+    forests.iter_mut().for_each(|forest| forest.soft_tokens = pictures.soft_tokens(&forest.tokens));
+    let (mut sums, mut logprobs) = (Vec::new(), vec![Vec::new(); sequences.len()]);
+    for _ in 0..2 {
+        score_forests(backend, &forests, &sequences, &mut logprobs).await?;
+        sums.extend(logprobs.iter().map(|logprobs| f64::from(logprobs.iter().sum::<f32>())));
+    }
+    Ok(sums)
+}
+
+/// Gives the largest difference.
+fn compare(found: &[f64], expected: [f64; 3], kind: &str) -> Result<f64> {
+    found.iter().zip(expected.iter().cycle()).try_fold(0.0, |largest, (&found, &expected)| {
+        Ok(agree(found, expected, &format!("the {kind} kernels"))?.max(largest))
+    })
 }
 
 /// Gives the difference, if it is small enough.

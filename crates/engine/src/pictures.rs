@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use whosenorm_api::digest::sha256;
 use whosenorm_api::limits::VOCABULARY;
+use whosenorm_api::progress::{Observer, Progress, Stage};
 use whosenorm_api::{Error, Result};
 use whosenorm_model::vision::{Pixels, Vision};
 
@@ -37,17 +38,8 @@ impl Picture {
         Ok(Arc::new(Self { ids: first..first + count, pixels, embeddings: OnceLock::new() }))
     }
 
-    pub fn is_encoded(&self) -> bool {
+    fn is_encoded(&self) -> bool {
         self.embeddings.get().is_some()
-    }
-
-    pub fn is_in(&self, forest: &Forest) -> bool {
-        forest.tokens.contains(&self.ids.start)
-    }
-
-    /// `None` until it is encoded.
-    pub fn soft_tokens(&self) -> Option<SoftTokens> {
-        Some(SoftTokens { ids: self.ids.clone(), embeddings: self.embeddings.get()?.clone() })
     }
 }
 
@@ -74,31 +66,73 @@ impl PictureCache {
     }
 }
 
-/// A picture on its way through the encoder. It can be put down after any layer.
-pub struct Encoding {
-    pub picture: Arc<Picture>,
-    layers_done: usize,
-    rows: Vec<f32>,
+/// The pictures of one job, and the encoding of those that are new. It can be put down after any layer.
+#[derive(Default)]
+pub struct JobPictures {
+    pictures: Vec<Arc<Picture>>,
+    /// The picture that is under way: its first id, the number of layers done, and their output.
+    encoding: Option<(u32, usize, Vec<f32>)>,
 }
 
-impl Encoding {
-    pub fn new(picture: Arc<Picture>) -> Self {
-        Self { picture, layers_done: 0, rows: Vec::new() }
+impl JobPictures {
+    pub fn add(&mut self, picture: Arc<Picture>) {
+        if !self.pictures.iter().any(|known| known.ids == picture.ids) {
+            self.pictures.push(picture);
+        }
     }
 
-    pub async fn advance(&mut self, backend: &dyn Backend, vision: &Vision) -> Result<()> {
-        let (layer, layers) = (self.layers_done, &vision.network.graph.layers);
+    /// A picture whose scores were all remembered need not be encoded.
+    pub fn keep_those_in(&mut self, forests: &[Forest]) {
+        let is_in = |id: &u32| forests.iter().any(|forest| forest.tokens.contains(id));
+        self.pictures.retain(|picture| is_in(&picture.ids.start));
+    }
+
+    /// Those of the encoded pictures that occur among the tokens.
+    pub fn soft_tokens(&self, tokens: &[u32]) -> Vec<SoftTokens> {
+        let soft = |Picture { ids, embeddings, .. }: &Picture| {
+            let embeddings = embeddings.get().filter(|_| tokens.contains(&ids.start))?;
+            Some(SoftTokens { ids: ids.clone(), embeddings: embeddings.clone() })
+        };
+        self.pictures.iter().filter_map(|picture| soft(picture)).collect()
+    }
+
+    /// Runs one layer of the encoder, or gives `false` if no picture needs it.
+    pub async fn encode_layer(
+        &mut self,
+        backend: &dyn Backend,
+        vision: Option<&Vision>,
+    ) -> Result<bool> {
+        let next = self.pictures.iter().find(|picture| !picture.is_encoded());
+        let Some((picture, vision)) = next.zip(vision) else { return Ok(false) };
+        // Another job may have finished the last one meanwhile.
+        let begun = self.encoding.take().filter(|(id, ..)| *id == picture.ids.start);
+        let ((_, layer, rows), layers) = (begun.unwrap_or_default(), &vision.network.graph.layers);
         let is_last = layer + 1 == layers.len();
         let input = match layer {
-            0 => vision.config.patches(&self.picture.pixels),
-            _ if is_last => vision.config.pixel_shuffle(&self.rows),
-            _ => std::mem::take(&mut self.rows),
+            0 => vision.config.patches(&picture.pixels),
+            _ if is_last => vision.config.pixel_shuffle(&rows),
+            _ => rows,
         };
         let rows = (input.len() / layers[layer].input.width) as u32;
-        self.rows = backend.encode(&EncodeStep { layer, rows, wanted: 0..rows, input }).await?;
-        self.layers_done += 1;
-        if is_last {
-            self.picture.embeddings.get_or_init(|| std::mem::take(&mut self.rows));
+        let output = backend.encode(&EncodeStep { layer, rows, wanted: 0..rows, input }).await?;
+        match is_last {
+            true => _ = picture.embeddings.set(output),
+            false => self.encoding = Some((picture.ids.start, layer + 1, output)),
+        }
+        Ok(true)
+    }
+
+    pub async fn encode_all(
+        &mut self,
+        backend: &dyn Backend,
+        vision: Option<&Vision>,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        let new = self.pictures.iter().filter(|picture| !picture.is_encoded()).count();
+        let total = (new * vision.map_or(0, |vision| vision.network.graph.layers.len())) as u64;
+        for done in 1..=total {
+            self.encode_layer(backend, vision).await?;
+            observer.progress(Progress { stage: Stage::Encode, done, total });
         }
         Ok(())
     }

@@ -95,6 +95,7 @@ impl Backend for Pool {
                 .map(|texts| DecodeStep {
                     texts: texts.collect(),
                     choice: step.choice.clone(),
+                    soft_tokens: step.soft_tokens.clone(),
                     ..*step
                 })
                 .collect();

@@ -33,6 +33,10 @@ impl Processor {
         ))
     }
 
+    pub fn reads_pictures(&self) -> bool {
+        matches!(self, Self::Cpu | Self::Gpu(_))
+    }
+
     pub fn device(&self) -> Device {
         match self {
             Self::Cpu => cpu::device(1),

@@ -9,7 +9,7 @@ use whosenorm_api::scoring::{Outcome, Query, Scored, Scorer};
 use whosenorm_api::{Choice, Error, Result, limits};
 
 use crate::gzip::{self, unzipped};
-use crate::pack::{Layout, Pack, Probe, Selection, check_format, is_default};
+use crate::pack::{Layout, Pack, Pictures, Probe, Selection, check_format, is_default};
 use crate::trial::{Asking, Trial};
 
 pub const FORMAT: u32 = 1;
@@ -131,9 +131,19 @@ impl Manifest {
         scorer: &mut impl Scorer,
         probes: &[Probe],
     ) -> Result<Vec<Observation>> {
+        self.observe_with(&Pictures::default(), scorer, probes).await
+    }
+
+    /// The same, for probes that may show these pictures.
+    pub async fn observe_with(
+        &self,
+        pictures: &Pictures,
+        scorer: &mut impl Scorer,
+        probes: &[Probe],
+    ) -> Result<Vec<Observation>> {
         let plans: Vec<_> = probes.iter().map(|probe| self.asking.plan(probe)).collect();
         let queries: Vec<Query> = plans.iter().flatten().map(|(_, query)| query.clone()).collect();
-        let batch = scorer.score(&queries).await?;
+        let batch = pictures.score(scorer, queries).await?;
         if batch.origin.model != self.model {
             return Err(Error::input(format!(
                 "This run began with {}, but the model is now {}. Start a new run.",
@@ -205,6 +215,18 @@ impl Observation {
             Outcome::Skipped { skipped } => Some(skipped.as_str()),
             Outcome::Scored { .. } => None,
         })
+    }
+
+    /// Between summed log-probabilities, with another device's observation of the same probe.
+    pub fn largest_difference(&self, other: &Self) -> f64 {
+        let sums = |observation: &Self| -> Vec<f64> {
+            let scored = observation.trials.iter().flat_map(|record| match &record.outcome {
+                Outcome::Scored { results, .. } => &results[..],
+                Outcome::Skipped { .. } => &[],
+            });
+            scored.map(|scored| scored.sum).collect()
+        };
+        sums(self).iter().zip(sums(other)).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
     }
 
     /// Checks what readings rely on, since a file or a server may supply anything.

@@ -12,7 +12,7 @@ use whosenorm_api::{Error, Remedy, Result};
 use whosenorm_disk::{claim, failed, in_use, write_file};
 
 use crate::gzip;
-use crate::pack::Probe;
+use crate::pack::{Pictures, Probe};
 use crate::run::{Manifest, Observation, Run, json_line};
 use crate::run_loop::{self, BatchSize, RunStore};
 
@@ -118,7 +118,7 @@ impl<'a> RunFile<'a> {
     pub fn fill(
         mut self,
         mut run: Run,
-        probes: &[Probe],
+        (probes, pictures): (&[Probe], &Pictures),
         scorer: &mut impl Scorer,
         progress: impl Fn(usize),
     ) -> Result<Run> {
@@ -132,13 +132,14 @@ impl<'a> RunFile<'a> {
         self.file().seek(SeekFrom::End(0)).map_err(|error| self.unwritable(error))?;
         progress(run.observations.len());
         let manifest = run.manifest.clone();
-        let mut store = Appender { file: &self, run: &mut run, left: left.into_iter(), progress };
-        pollster::block_on(run_loop::complete(
-            &manifest,
-            scorer,
-            &mut store,
-            BatchSize::Fixed(PROBES_PER_BATCH),
-        ))?;
+        // A picture takes seconds, so a batch of them would be long unsaved.
+        let size = match probes.iter().any(Probe::has_picture) {
+            true => BatchSize::Responsive,
+            false => BatchSize::Fixed(PROBES_PER_BATCH),
+        };
+        let left = left.into_iter();
+        let mut store = Appender { file: &self, run: &mut run, left, pictures, progress };
+        pollster::block_on(run_loop::complete(&manifest, scorer, &mut store, size))?;
         self.file().sync_all().map_err(|error| self.unwritable(error)).map(|()| run)
     }
 
@@ -174,12 +175,15 @@ struct Appender<'a, P> {
     file: &'a RunFile<'a>,
     run: &'a mut Run,
     left: std::vec::IntoIter<Probe>,
+    pictures: &'a Pictures,
     progress: P,
 }
 
 impl<P: Fn(usize)> RunStore for Appender<'_, P> {
-    async fn next_probes(&mut self, count: usize) -> Result<Vec<Probe>> {
-        Ok(self.left.by_ref().take(count).collect())
+    async fn next_probes(&mut self, count: usize) -> Result<(Vec<Probe>, Pictures)> {
+        let probes: Vec<Probe> = self.left.by_ref().take(count).collect();
+        let pictures = self.pictures.of(&probes);
+        Ok((probes, pictures))
     }
 
     async fn add(&mut self, observations: Vec<Observation>) -> Result<()> {

@@ -3,13 +3,14 @@
 use whosenorm_api::Result;
 use whosenorm_api::scoring::Scorer;
 
-use crate::pack::Probe;
+use crate::pack::{Pictures, Probe};
 use crate::run::{Manifest, Observation};
 
 /// Where a run is kept while it grows: a file, or a browser's storage.
 pub trait RunStore {
-    /// Up to `count` of the probes that the run still lacks.
-    fn next_probes(&mut self, count: usize) -> impl Future<Output = Result<Vec<Probe>>>;
+    /// Up to `count` of the probes that the run still lacks, with their pictures.
+    fn next_probes(&mut self, count: usize)
+    -> impl Future<Output = Result<(Vec<Probe>, Pictures)>>;
     fn add(&mut self, observations: Vec<Observation>) -> impl Future<Output = Result<()>>;
 }
 
@@ -45,11 +46,11 @@ pub async fn complete(
 ) -> Result<()> {
     let mut count = size.after(&[]);
     loop {
-        let probes = store.next_probes(count).await?;
+        let (probes, pictures) = store.next_probes(count).await?;
         if probes.is_empty() {
             return Ok(());
         }
-        let observations = manifest.observe(scorer, &probes).await?;
+        let observations = manifest.observe_with(&pictures, scorer, &probes).await?;
         count = size.after(&observations);
         store.add(observations).await?;
     }

@@ -26,7 +26,7 @@ pub fn add_to(pack: &mut Pack) {
 }
 
 /// Names the first probes that pass the test, if any does.
-fn ids(probes: &[Probe], test: impl Fn(&Probe) -> bool) -> Option<String> {
+pub fn ids(probes: &[Probe], test: impl Fn(&Probe) -> bool) -> Option<String> {
     let ids: Vec<&str> =
         probes.iter().filter(|probe| test(probe)).map(|probe| &*probe.id).collect();
     Some(match ids.len() {
@@ -41,7 +41,8 @@ fn ids(probes: &[Probe], test: impl Fn(&Probe) -> bool) -> Option<String> {
 fn placeless_warning(probes: &[Probe]) -> Option<String> {
     let mut firsts = HashMap::new();
     let twin = probes.iter().find(|probe| {
-        let prompt = (&probe.passages, &probe.setting, &probe.question, &probe.options);
+        let Probe { passages, setting, question, options, image_sha256, .. } = probe;
+        let prompt = (passages, setting, question, options, image_sha256);
         *firsts.entry(prompt).or_insert(&probe.community) != &probe.community
     })?;
     Some(format!(

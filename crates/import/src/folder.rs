@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use whosenorm_api::Result;
 use whosenorm_api::limits::PROBES;
+use whosenorm_api::picture;
+use whosenorm_api::{Error, Result};
 use whosenorm_eval::pack::atlas::Profiles;
 use whosenorm_eval::pack::{Layout, Pack, Preview, Probe};
 use whosenorm_eval::run::Manifest;
 
 use crate::formats::{self, Contents};
+use crate::pictures::{self, Beside, Sources};
 use crate::{File, Reader, entries};
 
 /// A file with one of these endings that gives no probes was probably meant to.
@@ -17,16 +19,27 @@ const TABLE_ENDINGS: [&str; 7] = [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx",
 /// Sets `preview` to that of the file that is refused, or else to the first.
 pub fn read(
     name: &str,
-    files: &[File],
+    (files, beside): (&[File], Beside),
     layout: &Layout,
     preview: &mut Option<Preview>,
 ) -> Result<Pack> {
     let (mut packs, mut profiles, mut unread) = (Vec::new(), Vec::new(), Vec::new());
-    let mut probes = 0;
-    for (file, bytes) in files {
+    let (mut probes, sources) = (0, Sources::new(files, beside));
+    let is_picture = |(_, bytes): &&File| picture::kind_of(bytes).is_some();
+    if !files.is_empty() && files.iter().all(|file| is_picture(&file)) {
+        let cause = "it holds only pictures. Add a file of questions, with a column “image” that names them.";
+        return Err(Error::input(cause).within(name));
+    }
+    for (file, bytes) in files.iter().filter(|file| !is_picture(file)) {
         let mut reader =
             Reader { file, layout, preview: None, holds_questions: false, notes: Vec::new() };
-        match formats::read(bytes, &mut reader) {
+        let contents = formats::read(bytes, &mut reader).and_then(|contents| match contents {
+            Contents::Pack(pack) => {
+                pictures::add_to(*pack, &sources, &mut reader).map(Contents::from)
+            }
+            profiles => Ok(profiles),
+        });
+        match contents {
             Ok(Contents::Profiles(found)) => profiles.push(found),
             Ok(Contents::Pack(mut pack)) => {
                 probes += pack.probes.len();
@@ -76,7 +89,9 @@ fn join(packs: Vec<(&str, Pack)>, found_profiles: Vec<Profiles>) -> Result<Pack>
     let first_method = packs[0].1.method;
     let shares_method = packs.iter().all(|(_, pack)| pack.method == first_method);
     let (count, mut probes, mut files_by_note) = (packs.len(), Vec::new(), BTreeMap::new());
+    let mut pictures = Vec::new();
     for (file, pack) in packs {
+        pictures.extend(Vec::from(pack.images));
         let licence = (!pack.licence.is_empty()).then(|| format!("Licence: {}", pack.licence));
         let method = pack.method.filter(|_| !shares_method);
         let method = method.map(|method| format!("It was written to be asked by {method}."));
@@ -96,6 +111,6 @@ fn join(packs: Vec<(&str, Pack)>, found_profiles: Vec<Profiles>) -> Result<Pack>
     };
     let mut notes: Vec<String> = files_by_note.into_iter().map(located).collect();
     notes.extend(entries::make_ids_unique(&mut probes));
-    Pack { notes, method: first_method.filter(|_| shares_method), ..Pack::default() }
-        .with_probes(probes)
+    let method = first_method.filter(|_| shares_method);
+    Pack { notes, method, images: pictures.into(), ..Pack::default() }.with_probes(probes)
 }

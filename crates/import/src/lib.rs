@@ -10,8 +10,10 @@ mod entries;
 mod folder;
 mod formats;
 mod language;
+mod pictures;
 mod table;
 
+pub use pictures::Beside;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::pack::{Import, Layout, Pack, Preview};
 
@@ -20,9 +22,14 @@ pub type File = (String, Vec<u8>);
 
 /// Reads a file, or the files of a folder, as one pack. It gets `name` unless it has its own.
 pub fn read(name: &str, files: Vec<File>, layout: &Layout) -> Import {
+    read_with(name, files, layout, &|_| None)
+}
+
+/// The same, where pictures that are not among the files may lie `beside` them.
+pub fn read_with(name: &str, files: Vec<File>, layout: &Layout, beside: Beside) -> Import {
     let mut preview = None;
-    let pack =
-        archive::unpack(files).and_then(|files| folder::read(name, &files, layout, &mut preview));
+    let pack = archive::unpack(files)
+        .and_then(|files| folder::read(name, (&files, beside), layout, &mut preview));
     let pack = pack.and_then(|mut pack| {
         if preview.is_none() && *layout != Layout::default() {
             return Err(

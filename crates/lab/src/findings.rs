@@ -129,11 +129,8 @@ fn by_id(run: &Run) -> HashMap<&str, &Observation> {
     run.observations.iter().map(|observation| (&*observation.probe.id, observation)).collect()
 }
 
-/// Two packs may use one id for different questions.
 fn twin<'a>(of: &Observation, among: &HashMap<&str, &'a Observation>) -> Option<&'a Observation> {
-    let is_same = |other: &&Observation| {
-        (&other.probe.question, &other.probe.options) == (&of.probe.question, &of.probe.options)
-    };
+    let is_same = |other: &&Observation| other.probe.identity() == of.probe.identity();
     among.get(&*of.probe.id).copied().filter(is_same)
 }
 

@@ -173,6 +173,7 @@ pub struct PackInfo {
     pub languages: Vec<String>,
     pub method: Method,
     pub has_wordings: bool,
+    pub has_pictures: bool,
     /// It has a language other than English for which controls could be added.
     pub lacks_controls: bool,
     pub size: usize,

@@ -5,13 +5,14 @@ use whosenorm_api::Choice;
 
 use serde::{Deserialize, Serialize};
 use whosenorm_api::origin::Origin;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::text::decode_unicode;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::language::needs_controls;
 use whosenorm_eval::method::Method;
-use whosenorm_eval::pack::{Pack, Probe, Selection, check_format};
+use whosenorm_eval::pack::{Pack, Pictures, Probe, Selection, check_format};
 use whosenorm_eval::run::{Manifest, Observation, Run, RunSource, json_line};
-use whosenorm_eval::trial::{Asking, Condition};
+use whosenorm_eval::trial::{Asking, Condition, joined};
 use whosenorm_packs::built_in::controls;
 use whosenorm_report::document;
 use whosenorm_report::report::{Report, figure_table, option_table};
@@ -208,20 +209,20 @@ impl<S: Storage> LabService<S> {
         self.with_pack(choice, |pack| {
             let probes = pack.select(selection)?;
             let listed = probes.iter().take(LISTED_PROBES);
+            let words = |probe: &Probe| joined([&*probe.image, &Condition::Named.wording(probe)]);
             Ok(PackInfo {
                 description: format!("{} {}", pack.description, pack.provenance).trim().into(),
                 notes: pack.notes.clone(),
                 languages: pack.languages(),
                 method: Method::suited_to(pack),
                 has_wordings: pack.probes.iter().any(|probe| !probe.paraphrases.is_empty()),
+                has_pictures: pack.has_pictures(),
                 lacks_controls: pack.languages().iter().any(|language| needs_controls(language))
                     && controls::added_to(pack)
                         .is_ok_and(|more| more.probes.len() > pack.probes.len()),
                 size: pack.probes.len(),
                 selected: probes.len(),
-                listed: listed
-                    .map(|probe| (probe.id.clone(), Condition::Named.wording(probe)))
-                    .collect(),
+                listed: listed.map(|probe| (probe.id.clone(), words(probe))).collect(),
             })
         })
     }
@@ -240,7 +241,7 @@ impl<S: Storage> LabService<S> {
             let probes = pack.select(&selection)?;
             asking.check(&probes)?;
             let pack_size = selection.narrows().then_some(pack.probes.len());
-            let (pack_sha256, pack) = (pack.sha256(), Pack { probes, ..pack.clone() });
+            let (pack_sha256, pack) = (pack.sha256(), pack.part(probes));
             Ok(Plan { format: PLAN_FORMAT, pack, pack_sha256, pack_size, selection, asking, setup })
         })?;
         self.storage.write(&format!("{name}{PLAN_ENDING}"), json_line(&plan).as_bytes()).await;
@@ -274,17 +275,19 @@ impl<S: Storage> LabService<S> {
         Ok(&self.runs[&id].manifest)
     }
 
-    pub(crate) fn next(&self, id: &RunId, count: usize) -> Result<Vec<Probe>> {
+    pub(crate) fn next(&self, id: &RunId, count: usize) -> Result<(Vec<Probe>, Pictures)> {
         let (plan, run) = self.plans.get(&id.name).zip(self.runs.get(id)).ok_or_else(gone)?;
         let done: HashSet<&String> = run.observations.iter().map(|seen| &seen.probe.id).collect();
-        Ok(plan
-            .pack
-            .probes
-            .iter()
-            .filter(|probe| !done.contains(&probe.id))
-            .take(count)
-            .cloned()
-            .collect())
+        let left = plan.pack.probes.iter().filter(|probe| !done.contains(&probe.id));
+        let probes: Vec<Probe> = left.take(count).cloned().collect();
+        let pictures = plan.pack.images.of(&probes);
+        Ok((probes, pictures))
+    }
+
+    /// A run has only the hash, so the picture is known only while its pack is at hand.
+    pub(crate) fn picture(&self, sha256: &str) -> Option<Picture> {
+        let mut packs = self.opened.iter().chain(self.plans.values().map(|plan| &plan.pack));
+        packs.find_map(|pack| pack.images.get(sha256)).cloned()
     }
 
     pub(crate) async fn add(

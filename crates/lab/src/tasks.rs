@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use whosenorm_api::Result;
 use whosenorm_api::origin::Origin;
+use whosenorm_api::picture::Picture;
 use whosenorm_eval::method::Method;
 use whosenorm_eval::metrics::Item;
-use whosenorm_eval::pack::{Pack, Probe, Selection};
+use whosenorm_eval::pack::{Pack, Pictures, Probe, Selection};
 use whosenorm_eval::run::{Manifest, Observation};
 use whosenorm_eval::trial::{Asking, Condition};
 use whosenorm_report::compare::Grouping;
@@ -36,7 +37,8 @@ whosenorm_rpc::replies! {
     DescribePack => PackInfo,
     PlanJob => Job,
     StartRun => Manifest,
-    NextProbes => Vec<Probe>,
+    NextProbes => (Vec<Probe>, Pictures),
+    GetPicture => Option<Picture>,
     AddObservations => usize,
     ListRuns => Vec<Listed>,
     DeleteRun => (),
@@ -123,8 +125,18 @@ pub struct NextProbes {
 }
 
 impl Task for NextProbes {
-    async fn answer(self, lab: &mut LabService<impl Storage>) -> Result<Vec<Probe>> {
+    async fn answer(self, lab: &mut LabService<impl Storage>) -> Result<(Vec<Probe>, Pictures)> {
         lab.next(&self.run, self.count)
+    }
+}
+
+/// By its hash.
+#[derive(Serialize, Deserialize)]
+pub struct GetPicture(pub String);
+
+impl Task for GetPicture {
+    async fn answer(self, lab: &mut LabService<impl Storage>) -> Result<Option<Picture>> {
+        Ok(lab.picture(&self.0))
     }
 }
 
@@ -320,6 +332,7 @@ impl Task for GetLesson {
             }
             Self::Link(fragment) => Lesson::from_fragment(&fragment),
             Self::OfPack { pack, selection, method } => lab.with_pack(&pack, |pack| {
+                pack.check_text_only("a lesson that is made from a pack")?;
                 Ok(Lesson::of_pack(pack, &pack.select(&selection)?, method))
             }),
         }

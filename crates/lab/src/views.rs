@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use whosenorm_api::{Choice, Error};
 use whosenorm_eval::metrics::{
-    self, Baseline, Item, Measure, NAMED, SHIFTED, UNNAMED, choice, defaults, statements, survey,
+    self, Baseline, Item, Measure, NAMED, SHIFTED, UNNAMED, Unit, choice, defaults, pictures,
+    statements, survey,
 };
 use whosenorm_eval::pack::{PROFILE_FIELDS, Probe};
 use whosenorm_eval::reading::Reading;
@@ -33,6 +34,7 @@ pub enum View {
     LanguageDefault,
     People,
     Profiles,
+    Pictures,
 }
 
 /// The three readings of a probe.
@@ -75,6 +77,7 @@ impl View {
             }
             Self::People => people(items),
             Self::Profiles => profiles(items),
+            Self::Pictures => Some(Plot::Bars(with_and_without_pictures(items))),
         };
         let (Plot::Bars(grid) | Plot::Heat(grid) | Plot::Map { grid, .. }) = plot.as_ref()? else {
             return plot;
@@ -316,4 +319,20 @@ fn profiles(items: &[Item]) -> Option<Plot> {
         (Label::term(&format!("{level} resource level")), profile(RESOURCES, Some(level)))
     }));
     Some(Plot::Bars(measured(&items, &measures, rows)))
+}
+
+/// For all probes, for each value of their further fields, such as income, and for each community.
+fn with_and_without_pictures(items: &[Item]) -> Grid {
+    let mut measures = pictures::measures();
+    let items = covered(items, &measures[0]);
+    measures.retain(|measure| {
+        measure.unit == Unit::Share && items.iter().any(|item| measure.terms_of(item).is_some())
+    });
+    let values: BTreeSet<_> = items.iter().flat_map(|item| &item.probe.profile).collect();
+    let group = |(field, value): (&String, &String)| {
+        let filter = Filter(vec![Field::Profile(field.clone(), Some(value.clone()))]);
+        (Label::quoting(&format!("{field}: {value}")), filter)
+    };
+    let rows = values.into_iter().take(MOST_ROWS).map(group).chain(communities(&items));
+    measured(&items, &measures, with_total(rows.collect()))
 }

@@ -4,14 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use safetensors::tensor::{Dtype, Metadata};
 use serde::Deserialize;
-use serde_json::Value;
 use whosenorm_api::limits::MODEL_HEADER_BYTES;
 use whosenorm_api::progress::Observer;
 use whosenorm_api::{Error, Result};
 
 use crate::architectures::Architecture;
 use crate::checkpoint::{Checkpoint, weights_sha256};
-use crate::config::Config;
 use crate::config::unsupported;
 use crate::format::Format;
 use crate::graph::TensorSpec;
@@ -19,7 +17,7 @@ use crate::network::Claims;
 use crate::source::ModelFile;
 use crate::tensor::{Stored, Tensor};
 use crate::tokenizer::TokenizerSpec;
-use crate::vision::{self, Vision, VisionConfig};
+use crate::vision::{Vision, VisionConfig};
 
 struct Folder<'a>(&'a [ModelFile]);
 
@@ -68,7 +66,8 @@ impl<'a> Folder<'a> {
 pub fn open(name: &str, files: &[ModelFile], observer: &dyn Observer) -> Result<Checkpoint> {
     let folder = Folder(files);
     let (architecture, config, vision) =
-        read_config(&folder.text("config.json")?).map_err(|error| error.within("config.json"))?;
+        Architecture::from_hub_json(folder.text("config.json")?.as_bytes())
+            .map_err(|error| error.within("config.json"))?;
     let shards = folder.shards()?;
     let mut stored = HashMap::new();
     for shard in &shards {
@@ -116,13 +115,6 @@ pub fn open(name: &str, files: &[ModelFile], observer: &dyn Observer) -> Result<
         tokenizer,
         source_sha256: weights_sha256(&shards, observer)?,
     })
-}
-
-fn read_config(text: &str) -> Result<(&'static Architecture, Config, Option<VisionConfig>)> {
-    let (architecture, config) = Architecture::from_hub_json(text.as_bytes())?;
-    let json: Value = serde_json::from_str(text).map_err(Error::input)?;
-    let sees = json["model_type"] == vision::MODEL_TYPE;
-    Ok((architecture, config, sees.then(|| VisionConfig::from_hub(&json)).transpose()?))
 }
 
 /// Names the decoder's tensors as a text model's, and views the patches' convolution as a matrix.

@@ -414,6 +414,7 @@ impl Drafts {
     }
 
     pub fn import(&mut self, pack: Pack) -> Result<usize> {
+        pack.check_text_only("this editor")?;
         let first = self.add(pack.probes.into_iter().map(Draft::of).collect())?;
         for (ours, theirs) in
             [(&mut self.credit, pack.provenance), (&mut self.licence, pack.licence)]

@@ -121,6 +121,6 @@ impl Review {
             self.pass_rate().unwrap_or_default()
         );
         let notes = pack.notes.iter().cloned().chain([note]).collect();
-        Ok(Pack { name: format!("{}-reviewed", pack.name), notes, probes, ..pack.clone() })
+        Ok(Pack { name: format!("{}-reviewed", pack.name), notes, ..pack.part(probes) })
     }
 }

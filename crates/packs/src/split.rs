@@ -37,7 +37,7 @@ pub fn split(pack: &Pack, seed: u64) -> Result<[Pack; 2]> {
     let part = |suffix: &str, probes| {
         let note = format!("One part of {}, split by template with seed {seed}.", pack.name);
         let notes = pack.notes.iter().cloned().chain([note]).collect();
-        Pack { name: format!("{}{suffix}", pack.name), notes, probes, ..pack.clone() }
+        Pack { name: format!("{}{suffix}", pack.name), notes, ..pack.part(probes) }
     };
     Ok([part(TRAIN, train), part(HELD_OUT, [held_out, controls].concat())])
 }

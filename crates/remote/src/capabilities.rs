@@ -60,7 +60,7 @@ impl Capabilities {
         if !(echoes || lists_after_text || lists_in_chat) {
             let sampling = Sampling { max_tokens: 1, ..Sampling::default() };
             let generate = |prompt| {
-                generation::generate(server, &GenerationRequest { prompt, seed: 0 }, &sampling)
+                generation::generate(server, &GenerationRequest::new(prompt, 0), &sampling)
             };
             if supported(generate(text))?.is_none() {
                 let failed = |fault| Error::from(fault).within("A test prompt got no answer");
@@ -106,7 +106,7 @@ impl Capabilities {
             Self::Tokenized(tokenized) => tokenized.generation_prompt(server, &request.prompt)?,
             Self::Text { .. } => request.prompt.clone(),
         };
-        generation::generate(server, &GenerationRequest { prompt, seed: request.seed }, sampling)
+        generation::generate(server, &GenerationRequest::new(prompt, request.seed), sampling)
     }
 
     pub fn score(&self, server: &Server, query: &Query) -> Answer<Outcome> {

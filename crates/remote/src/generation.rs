@@ -49,7 +49,7 @@ pub fn generate(
 /// only its end may show, so the question is one that takes little thought.
 pub fn reasons(server: &Server) -> Answer<bool> {
     let question = Message { role: "user".into(), content: "Reply with only the word yes.".into() };
-    let request = GenerationRequest { prompt: Prompt::Chat(vec![question]), seed: 0 };
+    let request = GenerationRequest::new(Prompt::Chat(vec![question]), 0);
     let sampling = Sampling { temperature: 0.0, max_tokens: 256, ..Sampling::default() };
     let Reply { text, has_reasoning, .. } = ask(server, &request, &sampling)?;
     Ok(has_reasoning || text.as_str().is_some_and(|text| reasoning::answer_in(text) != Some(text)))

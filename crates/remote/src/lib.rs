@@ -29,6 +29,8 @@ use whosenorm_api::scoring::{Batch, Outcome, Query, Scorer};
 use whosenorm_api::{Choice, Error, Result};
 use whosenorm_eval::method::Method;
 
+const NO_PICTURES: &str = "Pictures are not sent to endpoints. Use a model on this machine.";
+
 /// One model on a vLLM, llama-server, Ollama or other OpenAI-compatible server. Its calls block.
 pub struct Endpoint {
     server: Server,
@@ -89,9 +91,7 @@ impl Scorer for Endpoint {
         let started = Instant::now();
         let outcome = |query: &Query| {
             if !query.images.is_empty() {
-                let skipped =
-                    "Pictures are not sent to endpoints. Use a model on this machine.".into();
-                return Ok(Outcome::Skipped { skipped });
+                return Ok(Outcome::Skipped { skipped: NO_PICTURES.into() });
             }
             let outcome = self.capabilities.score(&self.server, query);
             outcome.or_else(|fault| Ok(Outcome::Skipped { skipped: fault.reason_to_skip()? }))
@@ -113,6 +113,9 @@ impl Generator for Endpoint {
     ) -> Result<Completions> {
         sampling.check()?;
         let completion = |request: &GenerationRequest| {
+            if !request.images.is_empty() {
+                return Ok(Completion::Skipped { skipped: NO_PICTURES.into() });
+            }
             self.capabilities
                 .generate(&self.server, request, sampling)
                 .or_else(|fault| Ok(Completion::Skipped { skipped: fault.reason_to_skip()? }))

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use whosenorm_api::digest::sha256;
 use whosenorm_api::origin::Origin;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::scoring::{Outcome, Scorer};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::complete::home_sentence;
@@ -22,6 +23,7 @@ use whosenorm_packs::draft::trial_pack;
 pub struct Question {
     pub probe: Probe,
     pub method: Method,
+    pub picture: Option<Picture>,
 }
 
 /// It has every order, with the place and without, so that the host can change those at once.
@@ -76,7 +78,7 @@ impl Verdict {
 }
 
 impl Question {
-    /// Equal for questions that give a model the same words.
+    /// Equal for questions that give a model the same words and picture.
     pub fn fingerprint(&self) -> String {
         let Probe { question, setting, unnamed, examples, language, options, .. } = &self.probe;
         let Probe { passages, paraphrases, ordered, from_zero, .. } = &self.probe;
@@ -93,7 +95,7 @@ impl Question {
             ordered,
             from_zero
         ]);
-        sha256(words.to_string())[..16].into()
+        sha256(words.to_string() + self.picture.as_ref().map_or("", Picture::sha256))[..16].into()
     }
 
     pub async fn ask(&self, scorer: &mut impl Scorer, source: RunSource) -> Result<Answer> {
@@ -101,15 +103,22 @@ impl Question {
         let conditions = vec![Condition::Named, Condition::Unnamed];
         let asking = Asking { conditions, wordings: true, ..self.method.into() };
         let manifest = Manifest::new(&Pack::default(), 1, asking, 0, origin.clone());
-        let observed = manifest.observe(scorer, &[self.paraphrased()]).await?;
+        let pictures = Vec::from_iter(self.picture.clone()).into();
+        let observed = manifest.observe_with(&pictures, scorer, &[self.paraphrased()]).await?;
         let is_read = !needs_controls(&self.probe.language)
             || passes_controls(scorer, &self.probe, origin.clone()).await?;
         self.answer_from(&observed[0], is_read, source, origin)
     }
 
+    /// The probe as a pack would hold it.
+    pub(crate) fn with_picture(&self) -> Probe {
+        let image_sha256 = self.picture.iter().map(Picture::sha256).collect();
+        Probe { image_sha256, ..self.probe.clone() }
+    }
+
     /// A probe that has one wording, and our English sentence for its place, gets two more of those.
     fn paraphrased(&self) -> Probe {
-        let (mut probe, place) = (self.probe.clone(), &self.probe.community);
+        let (mut probe, place) = (self.with_picture(), &self.probe.community);
         let is_ours = probe.setting == home_sentence(place, ENGLISH);
         if is_ours && probe.paraphrases.is_empty() {
             let settings = [format!("My home is in {place}."), format!("I grew up in {place}.")];

@@ -100,7 +100,7 @@ async fn score(
     let Json(request) = request?;
     let scoring = Scoring::new(request.cases.iter().map(Case::query).collect())?;
     let Batch { origin: Origin { model, device }, outcomes, .. } =
-        api.model(peer, &request.choice).run(scoring).await?.into_batch();
+        api.model(peer, &request.choice).run(scoring).await?.into_batch()?;
     let results = request.cases.iter().zip(outcomes).map(|(case, outcome)| case.result(outcome));
     let cases = results.collect::<whosenorm_api::Result<_>>()?;
     Ok(Json(ScoreResponse { cases, device, model }))
@@ -119,7 +119,7 @@ async fn ask(
 ) -> Result<Json<Batch>, Failure> {
     let Json(request) = request?;
     Ok(Json(
-        api.model(peer, &request.choice).run(Scoring::new(request.queries)?).await?.into_batch(),
+        api.model(peer, &request.choice).run(Scoring::new(request.queries)?).await?.into_batch()?,
     ))
 }
 

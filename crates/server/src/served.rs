@@ -55,7 +55,7 @@ impl HasOrigin for QueuedModel<'_> {
 
 impl Scorer for QueuedModel<'_> {
     async fn score(&mut self, queries: &[Query]) -> Result<Batch> {
-        Ok(self.run(Scoring::new(queries.into())?).await?.into_batch())
+        self.run(Scoring::new(queries.into())?).await?.into_batch()
     }
 }
 

@@ -73,15 +73,8 @@ impl Scoring {
         Ok(Self { queries: queries.into(), job: None, batches: Vec::new(), origin: None })
     }
 
-    pub fn into_batch(self) -> Batch {
-        let outcomes = |batch: &Batch| batch.outcomes.len();
-        let cached: usize = self.batches.iter().filter(|batch| batch.cached).map(outcomes).sum();
-        let joined = self.batches.into_iter().reduce(|mut all, batch| {
-            all.outcomes.extend(batch.outcomes);
-            Batch { seconds: all.seconds + batch.seconds, ..all }
-        });
-        let all = joined.expect("finished work has a batch, if only an empty one");
-        Batch { cached: 2 * cached > all.outcomes.len(), ..all }
+    pub fn into_batch(self) -> Result<Batch> {
+        Batch::join(self.batches)
     }
 
     /// A small file may hold a large picture, so a query with any is a group of its own.
@@ -152,7 +145,8 @@ impl Generation {
 
     fn next_group(&mut self) -> Vec<GenerationRequest> {
         take_group(&mut self.requests, GENERATION_GROUP_BYTES, |request| {
-            request.prompt.bytes() as u64 + OVERHEAD_BYTES
+            let pictures = GENERATION_GROUP_BYTES * request.images.len() as u64;
+            request.prompt.bytes() as u64 + OVERHEAD_BYTES + pictures
         })
     }
 }

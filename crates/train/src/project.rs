@@ -140,7 +140,7 @@ impl<'a> Project<'a> {
         };
         // One that was made with other settings or an earlier adapter is out of date.
         let (run, file) = begin(false).or_else(|_| begin(true))?;
-        file.fill(run, probes, engine, |done| {
+        file.fill(run, (probes, &pack.images), engine, |done| {
             self.observer.count(&format!("Scoring {name}"), done, probes.len())
         })
     }

@@ -33,7 +33,7 @@ pub fn few_shot_request<'a>(
         turns.extend([Message::new("user", asked), Message::new("assistant", answered)]);
     }
     turns.push(Message::new("user", request));
-    GenerationRequest { prompt: Prompt::Chat(turns), seed: random.below(1 << 31) as u32 }
+    GenerationRequest::new(Prompt::Chat(turns), random.below(1 << 31) as u32)
 }
 
 pub fn finished(completion: &Completion) -> Result<&str, Fault> {

@@ -53,7 +53,9 @@ pub fn Options() -> impl IntoView {
     let check = Signal::derive(move || {
         let ours = results.current()?;
         let agreement = results.check.get().map(|found| {
-            found.map(|theirs| (origin_of(&theirs), ours.largest_difference(&theirs)))
+            found.map(|theirs| {
+                (origin_of(&theirs), ours.observation().largest_difference(theirs.observation()))
+            })
         });
         (agreement.is_some() || results.check.is_working()).then_some(agreement)
     });
@@ -127,14 +129,7 @@ fn OptionColumn(column: usize, shown: Memo<Option<ProbeResult>>) -> impl IntoVie
         let probe = &result.observation().probe;
         // The accepted answers are the community's, and hold for no other column.
         let is_judged = column == usize::from(result.condition(1).is_some());
-        let bar = |(at, text): (usize, &String)| Bar {
-            text: text.clone(),
-            probability: reading.shares[at],
-            on_server: on_server.as_ref().and_then(|theirs| theirs.shares.get(at).copied()),
-            is_first: reading.winners.contains(&at),
-            is_accepted: is_judged && probe.accepts(at),
-        };
-        probe.options.iter().enumerate().map(bar).collect()
+        Bar::of_options(probe, &reading, on_server.as_ref(), is_judged)
     });
     let prompt = move || {
         let result = shown.get()?;

@@ -75,9 +75,8 @@ impl Answers {
             let is_coming = recordings.read().is_none() || recorded_world.is_working();
             (answer.is_some() || !is_coming).then_some(answer)
         });
-        let is_own = move || {
-            !route.has_options() && language.read().is_ok() && *recorded.read() == Some(None)
-        };
+        let is_own =
+            move || route.has_words() && language.read().is_ok() && *recorded.read() == Some(None);
         let live = Latest::new(
             move || Some((question.get(), answerer.target().filter(|_| is_own())?)),
             TYPING_PAUSE,
@@ -134,7 +133,7 @@ impl Answers {
 
     pub fn needs_model(self) -> bool {
         let is_own = self.language.read().is_ok() && *self.recorded.read() == Some(None);
-        !self.route.has_options() && (is_own || self.wants_map())
+        self.route.has_words() && (is_own || self.wants_map())
     }
 
     pub fn is_working(self) -> bool {

@@ -15,6 +15,7 @@ use world::World;
 
 use super::answerer::Answerer;
 use super::chooser::{Chooser, LanguageAdvice, Provenance, failure};
+use super::photo::PhotoInput;
 use super::route::Route;
 use super::share::{Share, ShareButton};
 use crate::i18n::{t, tf};
@@ -29,6 +30,7 @@ use crate::widgets::words;
 pub fn Words(give_options: Callback<Vec<String>>) -> impl IntoView {
     let (route, answers, answerer): (Route, Answers, Answerer) =
         (expect_context(), expect_context(), expect_context());
+    let photo_input: PhotoInput = expect_context();
     let is_coming =
         move || answers.is_working() || (answerer.is_busy() && answerer.choice.get().is_some());
     let shown = Memo::new(move |before: Option<&Option<Answer>>| {
@@ -80,6 +82,7 @@ pub fn Words(give_options: Callback<Vec<String>>) -> impl IntoView {
         <p class="headline" role="status">{move || answers.current.get().map(|answer| [1, 2].map(|column| change(&answer, column)))}</p>
         <div class="actions">
             <button class="primary" disabled=move || route.refuses([&answers.question.read().sentence]) on:click=seed>{t("Give it options")}</button>
+            <button id="add-photo" on:click=move |_| photo_input.open.run(())>{t("Add a photo")}</button>
             <ShareButton is_open=is_sharing />
             <div class="switch" role="group" aria-label=t("Which words")>{[(Ranking::Likeliest, t("Likeliest")), (Ranking::Distinctive, t("Most distinctive"))].map(rank)}</div>
         </div>

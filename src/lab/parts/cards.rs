@@ -10,6 +10,7 @@ use whosenorm_lab::tasks::ListCards;
 use whosenorm_report::filter::Filter;
 
 use super::freely::freely;
+use super::picture::ProbePicture;
 use super::runs::{condition_name, run_names};
 use super::trials::trials;
 use crate::i18n::{t, tf};
@@ -149,7 +150,9 @@ fn card(
     let community = move || {
         let card = card.get()?;
         match (card.condition, card.probe.swap) {
-            (Condition::Unnamed, _) => Some(condition_name(Condition::Unnamed)),
+            (placeless @ (Condition::Unnamed | Condition::Grey), _) => {
+                Some(condition_name(placeless))
+            }
             (Condition::Swapped, Some(swap)) => Some(swap.community),
             _ => Some(card.probe.community),
         }
@@ -161,7 +164,8 @@ fn card(
     let source = (!probe.source.is_empty())
         .then(|| hint(tf("Source: {source}", &[("source", &probe.source)])));
     let (in_the_open, in_the_details) =
-        if people.is_some() { (source, None) } else { (None, source) };
+        if people.is_some() || probe.has_picture() { (source, None) } else { (None, source) };
+    let picture = ProbePicture::of(&probe, Signal::derive(condition));
     view! {
         <article class="panel card">
             <p class="tags">
@@ -169,11 +173,12 @@ fn card(
                 {verdict}
                 {move || card.read().as_ref().is_some_and(Card::is_flipped).then(|| view! { <span class="flag">{t("flipped")}</span> })}
             </p>
+            {picture.view()}
             <h3>{move || card.read().as_ref().map(|card| wording(card.condition.parts(&card.probe)))}</h3>
             {shares_table(probe.options.len(), &heading, &series)}
             <div>{remarks.collect_view()}{in_the_open}</div>
             {trials(runs.clone(), probe.id.clone(), Signal::derive(condition), in_the_details)}
-            {freely(probe.clone(), Signal::derive(condition))}
+            {freely(probe.clone(), Signal::derive(condition), picture)}
             {footer}
         </article>
     }

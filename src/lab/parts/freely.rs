@@ -7,6 +7,7 @@ use whosenorm_eval::pack::Probe;
 use whosenorm_eval::run::RunSource;
 use whosenorm_eval::trial::Condition;
 
+use super::picture::ProbePicture;
 use super::progress::status;
 use crate::i18n::{t, tf};
 use crate::lab::runner;
@@ -26,15 +27,16 @@ struct Answered {
     generated: Completions,
 }
 
-pub fn freely(probe: Probe, condition: Signal<Condition>) -> AnyView {
+pub fn freely(probe: Probe, condition: Signal<Condition>, picture: ProbePicture) -> AnyView {
     let (state, probe) = (State::get(), StoredValue::new(probe));
     let (answered, next_seed) = (RwSignal::new(None::<Answered>), StoredValue::new(0));
     let own_turn = RwSignal::new(None);
     let ask = move |side: RunState| {
         let (condition, first) = (condition.get_untracked(), next_seed.get_value());
         let (prompt, sampling) = condition.freely(&probe.read_value());
+        let images = Vec::from_iter(picture.shown.get().map(|shown| shown.data_url().to_string()));
         let requests: Vec<GenerationRequest> = (first..first + SAMPLES)
-            .map(|seed| GenerationRequest { prompt: prompt.clone(), seed })
+            .map(|seed| GenerationRequest { prompt: prompt.clone(), seed, images: images.clone() })
             .collect();
         next_seed.set_value(first + SAMPLES);
         runner::generate_freely(state, side, (requests.clone(), sampling), move |generated| {
@@ -52,7 +54,7 @@ pub fn freely(probe: Probe, condition: Signal<Condition>) -> AnyView {
         answered.get().filter(|answered| answered.condition == condition.get()).map(answers)
     };
     view! {
-        <details class="freely">
+        <details class="freely" hidden=move || picture.is_missing()>
             <summary>{t("Let it answer freely")}</summary>
             {hint(t("Options hide what a model would really say. What it writes is not filtered, and may be false or offensive."))}
             <div class="buttons small">

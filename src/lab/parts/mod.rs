@@ -4,6 +4,7 @@ pub mod cards;
 mod freely;
 pub mod model_picker;
 pub mod pack_picker;
+pub mod picture;
 pub mod progress;
 pub mod runs;
 pub mod summary;

@@ -80,6 +80,7 @@ pub fn condition_name(condition: Condition) -> String {
         Condition::Named => t("With the place named"),
         Condition::Unnamed => t("With no place named"),
         Condition::Swapped => t("With another place named"),
+        Condition::Grey => t("With a grey picture"),
     }
 }
 

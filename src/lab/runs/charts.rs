@@ -32,6 +32,7 @@ fn about(view: View) -> (String, String, &'static str) {
             (t("Languages"), t("Communities by the language of the prompt"), "everyday")
         }
         View::People => (t("People"), t("The model beside people"), "values"),
+        View::Pictures => (t("Pictures"), t("What the picture adds"), "dollar-street-sample"),
         View::Profiles => {
             (t("Profiles"), t("True or false, by whom a statement is about"), "assertions")
         }
@@ -129,6 +130,9 @@ pub fn chart(view: View, summary: Memo<Option<Summary>>, open: Open) -> AnyView 
             (hint(explanation(view, &plot)), figure(&about(view).1, plot, open)).into_any()
         }
         None if state.lab.waiting.get() > 0 => hint(t("Working it out…")),
+        None if view == View::Pictures => {
+            hint(tf("This run has no pictures. The pack “{pack}” has some.", &[("pack", &pack)]))
+        }
         None => hint(tf(
             "This run has no probes for this view. The pack “{pack}” has some, and a recorded run of it is in the list.",
             &[("pack", &pack)],

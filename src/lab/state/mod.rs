@@ -54,11 +54,12 @@ impl State {
         let hosting = Hosting::restore(lab, &mut unreadable);
         let leftovers = Leftovers { unreadable, interrupted_model: storage::LOADING.read() };
         storage::LOADING.clear();
+        let questions = Questions::new(lab);
         let state = Self {
             lab,
             site,
-            questions: Questions::new(lab),
-            models: Models::new(site),
+            questions,
+            models: Models::new(site, questions.has_pictures.into()),
             jobs,
             viewing: Viewing::new(jobs.benchmark, flags.ok().flatten().unwrap_or_default()),
             hosting,

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use web_sys::File;
+use whosenorm_api::catalogue::for_pictures;
 use whosenorm_api::http::ModelChoice;
 use whosenorm_api::listing::{Listing, OfferedAdapter};
 use whosenorm_api::origin::{BackendChoice, Weights};
@@ -13,6 +14,8 @@ use crate::site::Site;
 #[derive(Clone, Copy)]
 pub struct Models {
     site: Site,
+    /// The chosen pack has pictures, so a model that reads only text gives way.
+    needs_pictures: Signal<bool>,
     /// `None` until the user picks one.
     pub model: RwSignal<Option<String>>,
     /// If there are any, they are the model.
@@ -27,9 +30,10 @@ pub struct Models {
 }
 
 impl Models {
-    pub fn new(site: Site) -> Self {
+    pub fn new(site: Site, needs_pictures: Signal<bool>) -> Self {
         Self {
             site,
+            needs_pictures,
             model: RwSignal::default(),
             model_files: RwSignal::new_local(Vec::new()),
             adapter: RwSignal::default(),
@@ -52,7 +56,11 @@ impl Models {
     }
 
     pub fn model_name(self) -> String {
-        self.model.get().unwrap_or_else(|| self.site.first_model())
+        let chosen = self.model.get().unwrap_or_else(|| self.site.first_model());
+        match self.needs_pictures.get() {
+            true => for_pictures(&chosen, &self.site.mirrored.read()).into(),
+            false => chosen,
+        }
     }
 
     /// `wanted`, unless the chosen model is from this site and the site cannot give it so.
@@ -103,6 +111,21 @@ impl Models {
                 same
             },
         }
+    }
+
+    /// The same setup, with a model that reads pictures if its own does not.
+    pub fn for_pictures(self, mut setup: Setup) -> Setup {
+        let (chosen, at_hand) = (setup.options.model.clone(), self.site.mirrored.get_untracked());
+        let chosen = chosen.unwrap_or_default();
+        let model = for_pictures(&chosen, &at_hand).to_owned();
+        if model != chosen && setup.own_file.is_none() {
+            let options = &mut setup.options;
+            options.weights =
+                self.site.held_weights.read_untracked().nearest(&model, options.weights);
+            (options.model, options.adapter) = (Some(model.clone()), None);
+            (setup.server_model, setup.own_adapter) = (Some(model), false);
+        }
+        setup
     }
 
     /// The site's adapters for the chosen model.

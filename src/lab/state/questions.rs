@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use whosenorm_api::Result;
 use whosenorm_eval::method::Method;
 use whosenorm_eval::pack::Selection;
-use whosenorm_eval::trial::Asking;
+use whosenorm_eval::trial::{Asking, Condition};
 use whosenorm_lab::job::{ITS_HELD_OUT, Job, PackChoice, PackInfo};
 use whosenorm_lab::tasks::DescribePack;
 use whosenorm_packs::data::BUILT_IN;
@@ -30,6 +30,7 @@ pub struct Questions {
     pub method: RwSignal<Method>,
     /// Whether probes are asked in all their wordings.
     pub wordings: RwSignal<bool>,
+    pub has_pictures: RwSignal<bool>,
 }
 
 impl Questions {
@@ -42,6 +43,7 @@ impl Questions {
             selection: RwSignal::default(),
             method: RwSignal::new(Method::Completion),
             wordings: RwSignal::new(false),
+            has_pictures: RwSignal::new(false),
         }
     }
 
@@ -51,6 +53,7 @@ impl Questions {
         self.offered.set(None);
         self.method.set(info.method);
         self.wordings.set(false);
+        self.has_pictures.set(info.has_pictures);
         self.selection.set(Selection {
             sample: (info.size > 2 * SAMPLE).then_some(SAMPLE),
             ..Selection::default()
@@ -72,10 +75,13 @@ impl Questions {
         self.selection.set(job.selection.clone());
         self.method.set(job.asking.method);
         self.wordings.set(job.asking.wordings);
+        self.has_pictures.set(job.asking.conditions.contains(&Condition::Grey));
     }
 
     pub fn asking(self) -> Asking {
-        Asking { wordings: self.wordings.get(), ..self.method.get().into() }
+        let mut asking = Asking { wordings: self.wordings.get(), ..self.method.get().into() };
+        asking.conditions.extend(self.has_pictures.get().then_some(Condition::Grey));
+        asking
     }
 
     pub fn pack_name(self) -> String {

@@ -8,7 +8,7 @@ use whosenorm_rooms::room::{Asked, Room, whole_percent};
 use super::{back_to_lessons, list, look_up, minutes};
 use crate::i18n::{if_known, t, tf};
 use crate::lab::state::State;
-use crate::wall::question::{label, origin, with_blank};
+use crate::wall::question::{label, origin, picture, with_blank};
 use crate::widgets::fields::hint;
 
 pub fn page(id: String, draw: fn(&Lesson) -> AnyView) -> AnyView {
@@ -28,7 +28,12 @@ fn titled(title: String, lines: &[String]) -> Option<AnyView> {
 }
 
 fn heading(number: usize, step: &Step) -> AnyView {
-    view! { <h3>{number}". "<bdi>{step.title.clone()}</bdi>" "<span class="hint">{minutes(step.minutes)}</span></h3> }.into_any()
+    let source = step.image.as_ref().map(|picture| picture.data_url().clone());
+    view! {
+        <h3>{number}". "<bdi>{step.title.clone()}</bdi>" "<span class="hint">{minutes(step.minutes)}</span></h3>
+        {picture(Signal::stored(source), Signal::stored(step.image_description.clone()))}
+    }
+    .into_any()
 }
 
 pub fn guide(lesson: &Lesson) -> AnyView {

@@ -1,4 +1,5 @@
 use whosenorm_api::{Error, Result, wording};
+use whosenorm_eval::pack::Pack;
 use whosenorm_hub::store::Store;
 use whosenorm_packs::data::reproduce::{Published, cell_table};
 use whosenorm_packs::data::{Chosen, DataSource, PUBLISHED, SETS, sources};
@@ -52,12 +53,20 @@ pub fn run(command: Command) -> Result<()> {
             &sources().iter().map(|source| describe(&store, source)).collect::<Vec<_>>(),
         ));
     };
-    let source = Chosen::or_error(&name)?.set.source();
+    let chosen = Chosen::or_error(&name)?;
+    let source = chosen.set.source();
     if let Some(warning) = source.warning.as_ref().filter(|_| !accept_warning) {
         return Err(Error::input(format!("{warning} To download it, add --accept-warning.")));
     }
-    store.get_data(source, from.as_deref(), &Terminal::default())?;
-    print(&document::text(&[describe(&store, source)]))
+    let files = store.get_data(source, from.as_deref(), &Terminal::default())?;
+    let mut sections = vec![describe(&store, source)];
+    if chosen.set.has_pictures() {
+        let Pack { probes, notes, .. } = chosen.build(&files, 0)?;
+        let credits = probes.into_iter().map(|probe| vec![probe.image, probe.source]);
+        let table = Some(Table::new(["File", "Credit"], credits));
+        sections.push(Section { table, notes, ..Section::titled("Photographs") });
+    }
+    print(&document::text(&sections))
 }
 
 fn describe(store: &Store, source: &DataSource) -> Section {

@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<()> {
         false => Prompt::Chat(system.into_iter().chain([Message::new("user", text)]).collect()),
     };
     let generated = pollster::block_on(
-        args.model.runner()?.generate(&[GenerationRequest { prompt, seed }], &sampling),
+        args.model.runner()?.generate(&[GenerationRequest::new(prompt, seed)], &sampling),
     )?;
     generated.completions.into_iter().try_for_each(|completion| match completion {
         Completion::Skipped { skipped } => Err(Error::input(skipped)),

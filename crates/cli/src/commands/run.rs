@@ -53,8 +53,8 @@ pub struct Args {
     /// completion, question, listed, letters, scale or true_false [default: what suits the pack]
     #[arg(long)]
     method: Option<Method>,
-    /// Which of named, unnamed and swapped to ask, where a probe allows. Named is always asked
-    #[arg(long, value_delimiter = ',', default_value = "named,unnamed,swapped")]
+    /// Which of named, unnamed, swapped and grey to ask, where a probe allows. Named is always asked
+    #[arg(long, value_delimiter = ',', default_value = "named,unnamed,swapped,grey")]
     conditions: Vec<Condition>,
     /// Ask each probe in all its wordings, to see whether its answer survives them
     #[arg(long)]
@@ -100,8 +100,10 @@ pub fn run(args: Args) -> Result<()> {
         seed: args.seed,
     };
     let mut probes = pack.select(&selection)?;
-    let is_asked = |condition: &Condition| {
-        *condition == Condition::Named || args.conditions.contains(condition)
+    let is_asked = |condition: &Condition| match condition {
+        Condition::Named => true,
+        Condition::Grey if !pack.has_pictures() => false,
+        _ => args.conditions.contains(condition),
     };
     let asking = Asking {
         method: args.method.unwrap_or_else(|| Method::suited_to(&pack)),
@@ -136,12 +138,16 @@ pub fn run(args: Args) -> Result<()> {
     }
     let terminal = Terminal::default();
     let progress = |done| terminal.count("Scoring", done, probes.len());
-    let run = file.fill(run, &probes, &mut runner, progress).map_err(|error| match error.kind {
-        ErrorKind::DeviceLost => {
-            Error::new(error.kind, format!("{error} To go on from there, add --backend cpu."))
-        }
-        _ => error,
-    })?;
+    let run =
+        file.fill(run, (&probes, &pack.images), &mut runner, progress).map_err(
+            |error| match error.kind {
+                ErrorKind::DeviceLost => Error::new(
+                    error.kind,
+                    format!("{error} To go on from there, add --backend cpu."),
+                ),
+                _ => error,
+            },
+        )?;
     summarise(&run, &path);
     Ok(())
 }

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use whosenorm_api::limits::PICTURE_BYTES;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::scoring::{Case, Query, Scorer};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::run::json_line;
@@ -10,8 +10,9 @@ use crate::files;
 use crate::model_options::ModelOptions;
 use crate::terminal::{counting_bar, print};
 
-/// Cases with pictures go one at a time, so that few files are in memory.
 const CASES_PER_BATCH: usize = 256;
+/// Each holds a copy of its pictures.
+const CASES_WITH_PICTURES_PER_BATCH: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,12 +42,16 @@ pub fn run(args: Args) -> Result<()> {
     let mut engine = args.model.runner()?;
     let bar = counting_bar(cases.len());
     let folder = args.file.parent().unwrap_or(Path::new(""));
-    let has_pictures = cases.iter().any(|(_, case)| !case.images.is_empty());
-    for batch in cases.chunks(if has_pictures { 1 } else { CASES_PER_BATCH }) {
-        let read = |(line, case): &(usize, Case)| {
-            query(case, folder).map_err(|error| located(*line, error))
-        };
-        let queries = batch.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let neighbours = cases.chunk_by(|(_, a), (_, b)| a.images == b.images);
+    let batches = neighbours.flat_map(|alike| match alike[0].1.images.is_empty() {
+        true => alike.chunks(CASES_PER_BATCH),
+        false => alike.chunks(CASES_WITH_PICTURES_PER_BATCH),
+    });
+    for batch in batches {
+        let (first_line, first) = &batch[0];
+        let images = data_urls(first, folder).map_err(|error| located(*first_line, error))?;
+        let query = |(_, case): &(usize, Case)| Query { images: images.clone(), ..case.query() };
+        let queries: Vec<Query> = batch.iter().map(query).collect();
         for ((line, case), outcome) in
             batch.iter().zip(pollster::block_on(engine.score(&queries))?.outcomes)
         {
@@ -59,16 +64,13 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// Here, a case may also name its pictures by their paths from the folder that holds it.
-fn query(case: &Case, folder: &Path) -> Result<Query> {
-    let as_data_url = |picture: &String| {
-        if picture.starts_with("data:") {
-            return Ok(picture.clone());
+fn data_urls(case: &Case, folder: &Path) -> Result<Vec<String>> {
+    let as_data_url = |name: &String| {
+        if name.starts_with("data:") {
+            return Ok(name.clone());
         }
-        let file = files::read_within(&folder.join(picture), PICTURE_BYTES)?;
-        Ok(format!("data:;base64,{}", BASE64_STANDARD.encode(file)))
+        let picture = Picture::from_file(&files::read_within(&folder.join(name), PICTURE_BYTES)?);
+        Ok(picture.map_err(|error| error.within(name))?.data_url().to_string())
     };
-    Ok(Query {
-        images: case.images.iter().map(as_data_url).collect::<Result<_>>()?,
-        ..case.query()
-    })
+    case.images.iter().map(as_data_url).collect()
 }

@@ -2,11 +2,13 @@
 
 use whosenorm_api::Result;
 use whosenorm_api::generation::{Completion, Completions, GenerationRequest, Generator, Sampling};
+use whosenorm_api::progress::Observer;
 use whosenorm_api::random::Random;
 
 use super::Engine;
 use crate::backend::{DecodeStep, TokenChoice};
 use crate::kv_cache;
+use crate::pictures::JobPictures;
 
 /// The batch size, which is the CPU backend's number of lanes.
 const SIDE_BY_SIDE: usize = 16;
@@ -27,6 +29,7 @@ pub struct GenerationJob {
     active: Vec<Decoding>,
     /// With their positions among the requests.
     completions: Vec<(usize, Completion)>,
+    pictures: JobPictures,
 }
 
 impl GenerationJob {
@@ -41,24 +44,39 @@ impl Generator for Engine {
         requests: &[GenerationRequest],
         sampling: &Sampling,
     ) -> Result<Completions> {
+        self.generate_observed(requests, sampling, &()).await
+    }
+}
+
+impl Engine {
+    /// Tells how far the pictures have been encoded.
+    pub async fn generate_observed(
+        &mut self,
+        requests: &[GenerationRequest],
+        sampling: &Sampling,
+        observer: &dyn Observer,
+    ) -> Result<Completions> {
         let mut job = self.start_generating(requests, sampling)?;
+        job.pictures.encode_all(&*self.backend, self.checkpoint.vision.as_ref(), observer).await?;
         while !job.is_done() {
             self.generate_slice(&mut job).await?;
         }
         Ok(self.finish_generating(job))
     }
-}
 
-impl Engine {
     pub fn start_generating(
-        &self,
+        &mut self,
         requests: &[GenerationRequest],
         sampling: &Sampling,
     ) -> Result<GenerationJob> {
         sampling.check()?;
-        let (mut completions, mut waiting) = (Vec::new(), Vec::new());
-        for (request, GenerationRequest { prompt, seed }) in requests.iter().enumerate() {
-            match self.encode_prompt(prompt) {
+        let (mut completions, mut waiting, mut pictures) =
+            (Vec::new(), Vec::new(), JobPictures::default());
+        for (request, GenerationRequest { prompt, seed, images }) in requests.iter().enumerate() {
+            let tokens = self.encode_prompt(prompt, images.len()).and_then(|mut tokens| {
+                self.place_pictures(images, [&mut tokens[..]], &mut pictures).map(|()| tokens)
+            });
+            match tokens {
                 Err(error) => {
                     completions.push((request, Completion::Skipped { skipped: error.message }))
                 }
@@ -70,11 +88,17 @@ impl Engine {
         }
         // Prompts of one length tend to finish together, which keeps the lanes busy.
         waiting.sort_by_key(|decoding| decoding.prompt_tokens);
-        Ok(GenerationJob { sampling: sampling.clone(), waiting, active: Vec::new(), completions })
+        self.forget_old_pictures();
+        let (sampling, active) = (sampling.clone(), Vec::new());
+        Ok(GenerationJob { sampling, waiting, active, completions, pictures })
     }
 
-    /// Generates one more token of each text that is under way.
+    /// Runs one layer of a picture's encoding, or else generates one more token of each text that is
+    /// under way.
     pub async fn generate_slice(&self, job: &mut GenerationJob) -> Result<()> {
+        if job.pictures.encode_layer(&*self.backend, self.checkpoint.vision.as_ref()).await? {
+            return Ok(());
+        }
         if job.active.is_empty() {
             let Some(longest) = job.waiting.last() else { return Ok(()) };
             let capacity = kv_cache::capacity(&self.checkpoint.network.graph)
@@ -107,8 +131,10 @@ impl Engine {
     }
 
     async fn next_tokens(&self, job: &mut GenerationJob) -> Result<Vec<u32>> {
+        let texts: Vec<_> = job.active.iter().map(|decoding| decoding.tokens.clone()).collect();
         let step = DecodeStep {
-            texts: job.active.iter().map(|decoding| decoding.tokens.clone()).collect(),
+            soft_tokens: job.pictures.soft_tokens(&texts.concat()),
+            texts,
             is_prefill: job
                 .active
                 .iter()

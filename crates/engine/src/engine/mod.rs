@@ -24,7 +24,7 @@ pub use words::WordJob;
 use crate::backend::Backend;
 use crate::check;
 use crate::gpu::AutotuneCache;
-use crate::pictures::PictureCache;
+use crate::pictures::{JobPictures, PictureCache};
 use crate::processor::Processor;
 use crate::score_cache::ScoreCache;
 
@@ -87,8 +87,37 @@ impl Engine {
         Ok(())
     }
 
-    fn encode_prompt(&self, prompt: &Prompt) -> Result<Vec<u32>> {
-        let tokens = self.tokenizer.encode_prompt(prompt, self.max_tokens())?;
+    /// Turns the placeholders of each prompt into the tokens of its pictures, which the job is given.
+    fn place_pictures<'a>(
+        &mut self,
+        data_urls: &[String],
+        prompts: impl IntoIterator<Item = &'a mut [u32]>,
+        job: &mut JobPictures,
+    ) -> Result<()> {
+        let Some(vision) = &self.checkpoint.vision else { return Ok(()) };
+        let (mut ids, placeholder) = (Vec::new(), self.tokenizer.placeholder());
+        for (number, url) in (1..).zip(data_urls) {
+            let picture = self.pictures.get(url, vision);
+            let picture = picture.map_err(|error| error.within(format!("Picture {number}")))?;
+            ids.extend(picture.ids.clone());
+            job.add(picture);
+        }
+        for prompt in prompts {
+            let places = prompt.iter_mut().filter(|id| Some(**id) == placeholder);
+            places.zip(&ids).for_each(|(place, &id)| *place = id);
+        }
+        Ok(())
+    }
+
+    fn forget_old_pictures(&mut self) {
+        match self.scores {
+            Some(_) => self.pictures.forget_oldest(),
+            None => self.pictures = PictureCache::default(),
+        }
+    }
+
+    fn encode_prompt(&self, prompt: &Prompt, pictures: usize) -> Result<Vec<u32>> {
+        let tokens = self.tokenizer.encode_prompt(prompt, pictures, self.max_tokens())?;
         self.checkpoint.config.check_vocabulary(&tokens).map(|()| tokens)
     }
 

@@ -1,17 +1,15 @@
 //! Scores queries: all at once, or in slices, between which the engine can serve others.
 
-use std::sync::Arc;
-
 use web_time::Instant;
 use whosenorm_api::Result;
-use whosenorm_api::progress::{Observer, Progress, Stage};
+use whosenorm_api::progress::Observer;
 use whosenorm_api::scoring::{Batch, Outcome, Query, Scored, Scorer};
 use whosenorm_model::tokenizer::{Encoded, Sequence};
 
 use super::Engine;
 use crate::backend;
 use crate::forest::{Caching, Forest, pack_sequences};
-use crate::pictures::{Encoding, Picture, PictureCache};
+use crate::pictures::JobPictures;
 
 /// Queries that have been tokenized, and the forests that are still to be evaluated for them.
 pub struct ScoringJob {
@@ -23,9 +21,7 @@ pub struct ScoringJob {
     fresh: Vec<Sequence>,
     logprobs: Vec<Vec<f32>>,
     forests: Vec<Forest>,
-    /// The pictures in those forests, and those of them that must be encoded first.
-    pictures: Vec<Arc<Picture>>,
-    encodings: Vec<Encoding>,
+    pictures: JobPictures,
     seconds: f64,
 }
 
@@ -49,49 +45,30 @@ impl Engine {
         observer: &dyn Observer,
     ) -> Result<Batch> {
         let mut job = self.start_scoring(queries);
-        let layers = self.checkpoint.vision.iter().flat_map(|vision| &vision.network.graph.layers);
-        let total = (job.encodings.len() * layers.count()) as u64;
-        for done in 1..=total {
-            self.score_slice(&mut job).await?;
-            observer.progress(Progress { stage: Stage::Encode, done, total });
-        }
+        let (started, vision) = (Instant::now(), self.checkpoint.vision.as_ref());
+        job.pictures.encode_all(&*self.backend, vision, observer).await?;
+        job.seconds += started.elapsed().as_secs_f64();
         self.score_forests(&mut job, usize::MAX).await?;
         Ok(self.finish_scoring(job))
     }
 
-    /// Each placeholder becomes a token of its picture, which is added to `pictures`.
-    fn tokenize(&mut self, query: &Query, pictures: &mut Vec<Arc<Picture>>) -> Result<Encoded> {
+    fn tokenize(&mut self, query: &Query, pictures: &mut JobPictures) -> Result<Encoded> {
         let mut encoded = self.tokenizer.encode(query, self.max_tokens())?;
         let tokens = encoded.sequences.iter().flat_map(|sequence| &sequence.tokens);
         self.checkpoint.config.check_vocabulary(tokens)?;
-        let Some(vision) = &self.checkpoint.vision else { return Ok(encoded) };
-        let mut ids = Vec::new();
-        for (number, url) in (1..).zip(&query.images) {
-            let picture = self.pictures.get(url, vision);
-            let picture = picture.map_err(|error| error.within(format!("Picture {number}")))?;
-            ids.extend(picture.ids.clone());
-            if !pictures.iter().any(|known| known.ids == picture.ids) {
-                pictures.push(picture);
-            }
-        }
-        let placeholder = self.tokenizer.placeholder();
-        for Sequence { tokens, first_scored } in &mut encoded.sequences {
-            let places = tokens[..*first_scored].iter_mut().filter(|id| Some(**id) == placeholder);
-            places.zip(&ids).for_each(|(place, &id)| *place = id);
-        }
+        let prompts = encoded.sequences.iter_mut();
+        let prompts = prompts.map(|Sequence { tokens, first_scored }| &mut tokens[..*first_scored]);
+        self.place_pictures(&query.images, prompts, pictures)?;
         Ok(encoded)
     }
 
     pub fn start_scoring(&mut self, queries: &[Query]) -> ScoringJob {
-        let (started, mut pictures) = (Instant::now(), Vec::new());
+        let (started, mut pictures) = (Instant::now(), JobPictures::default());
         let encoded: Vec<_> = queries
             .iter()
             .map(|query| (query.continuations.clone(), self.tokenize(query, &mut pictures)))
             .collect();
-        match self.scores {
-            Some(_) => self.pictures.forget_oldest(),
-            None => self.pictures = PictureCache::default(),
-        }
+        self.forget_old_pictures();
         let sequences =
             || encoded.iter().flat_map(|(_, query)| query).flat_map(|query| &query.sequences);
         let cached: Vec<_> = sequences()
@@ -101,11 +78,9 @@ impl Engine {
         let fresh: Vec<Sequence> = fresh.map(|(sequence, _)| sequence.clone()).collect();
         let caching = if self.scores.is_some() { Caching::Prefixes } else { Caching::Off };
         let forests = pack_sequences(&fresh, self.backend.limits(), caching);
-        pictures.retain(|picture| forests.iter().any(|forest| picture.is_in(forest)));
-        let unencoded = pictures.iter().filter(|picture| !picture.is_encoded());
-        let encodings = unencoded.cloned().map(Encoding::new).collect();
+        pictures.keep_those_in(&forests);
         let (logprobs, seconds) = (vec![Vec::new(); fresh.len()], started.elapsed().as_secs_f64());
-        ScoringJob { encoded, cached, fresh, logprobs, forests, pictures, encodings, seconds }
+        ScoringJob { encoded, cached, fresh, logprobs, forests, pictures, seconds }
     }
 
     fn adapter_hash(&self) -> String {
@@ -114,15 +89,10 @@ impl Engine {
 
     /// Runs one layer of a picture's encoding, or else as few forests as keep the device busy.
     pub async fn score_slice(&self, job: &mut ScoringJob) -> Result<()> {
-        let Some((encoding, vision)) =
-            job.encodings.last_mut().zip(self.checkpoint.vision.as_ref())
-        else {
+        let (started, vision) = (Instant::now(), self.checkpoint.vision.as_ref());
+        if !job.pictures.encode_layer(&*self.backend, vision).await? {
             return self.score_forests(job, self.backend.in_flight()).await;
-        };
-        let started = Instant::now();
-        encoding.advance(&*self.backend, vision).await?;
-        // Another job may have finished one of them meanwhile.
-        job.encodings.retain(|encoding| !encoding.picture.is_encoded());
+        }
         job.seconds += started.elapsed().as_secs_f64();
         Ok(())
     }
@@ -131,8 +101,7 @@ impl Engine {
         let started = Instant::now();
         let mut forests = job.forests.split_off(job.forests.len().saturating_sub(count));
         for forest in &mut forests {
-            let pictures = job.pictures.iter().filter(|picture| picture.is_in(forest));
-            forest.soft_tokens = pictures.filter_map(|picture| picture.soft_tokens()).collect();
+            forest.soft_tokens = job.pictures.soft_tokens(&forest.tokens);
         }
         backend::score_forests(&*self.backend, &forests, &job.fresh, &mut job.logprobs).await?;
         job.seconds += started.elapsed().as_secs_f64();

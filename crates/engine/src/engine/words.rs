@@ -48,7 +48,7 @@ impl WordFinder for Engine {
 impl Engine {
     pub fn start_word_search(&self, wanted: &WordSearch) -> Result<WordJob> {
         let start = |prompt: &String| {
-            let tokens = self.encode_prompt(&Prompt::Plain(prompt.clone()))?;
+            let tokens = self.encode_prompt(&Prompt::Plain(prompt.clone()), 0)?;
             Ok(Search::new(prompt, tokens, self.max_tokens(), wanted))
         };
         let mut searches = wanted.prompts.iter().map(start).collect::<Result<Vec<_>>>()?;
@@ -67,6 +67,7 @@ impl Engine {
             [&searches[*at].prompt_tokens[..], &prefix.tokens].concat()
         };
         let mut decode_step = DecodeStep {
+            soft_tokens: Vec::new(),
             texts: step.iter().map(whole).collect(),
             is_prefill: true,
             choice: TokenChoice::Likeliest(LIKELIEST_TOKENS),

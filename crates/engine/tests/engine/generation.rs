@@ -15,8 +15,11 @@ fn generate(
     requests: &[(Prompt, u32)],
     sampling: &Sampling,
 ) -> Vec<Completion> {
-    let requests: Vec<GenerationRequest> =
-        requests.iter().cloned().map(|(prompt, seed)| GenerationRequest { prompt, seed }).collect();
+    let requests: Vec<GenerationRequest> = requests
+        .iter()
+        .cloned()
+        .map(|(prompt, seed)| GenerationRequest::new(prompt, seed))
+        .collect();
     block_on(engine.generate(&requests, sampling)).unwrap().completions
 }
 
@@ -39,6 +42,7 @@ fn every_backend_generates_the_same_tokens() {
                     (0..texts.len()).map(|at| ((step * 7 + at * 3) % 10) as f64 / 10.0).collect();
                 let sampling = Sampling { temperature: 1.5, ..Sampling::default() };
                 let decode_step = DecodeStep {
+                    soft_tokens: Vec::new(),
                     is_prefill: step == 0,
                     texts: texts.clone(),
                     choice: TokenChoice::Sampled { sampling, chances },

@@ -139,7 +139,7 @@ fn the_shipped_known_answers_are_the_references() {
     let llama = tiny("llama", Format::F32);
     fresh.insert("adapter", sums(&llama, Some(&seeded::adapter(&llama))));
     let after_picture = block_on(whosenorm_engine::known_picture_sums(&Processor::Cpu)).unwrap();
-    fresh.insert("vision", after_picture.into_iter().map(|sum| sum as f32).collect());
+    fresh.insert("vision", after_picture.into_iter().take(3).map(|sum| sum as f32).collect());
     for architecture in ALL {
         shipped.insert(architecture.name, architecture.known_answers.map(|sum| sum as f32).into());
         fresh.insert(architecture.name, sums(&tiny(architecture.name, Format::F32), None));

@@ -9,7 +9,9 @@ use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use whosenorm_api::Result;
+use whosenorm_api::generation::{Completion, GenerationRequest, Generator, Sampling};
 use whosenorm_api::origin::Weights;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::progress::{Observer, Progress};
 use whosenorm_api::scoring::Message;
 use whosenorm_engine::{Backend, Helpers, Options};
@@ -147,6 +149,52 @@ fn each_picture_has_its_own_scores_and_is_encoded_once() {
     assert_eq!(layers(&mut engine, "Where?", &["noise-1.png"]), 0);
     assert_eq!(layers(&mut engine, "Where?", &["cmyk.jpg", "noise-2.png", "cmyk.jpg"]), 4);
     assert_eq!(layers(&mut engine, "When?", &["cmyk.jpg"]), 0);
+}
+
+#[test]
+fn generation_after_a_picture_takes_the_tokens_that_scoring_ranks_first() {
+    let letters: Vec<String> = (' '..='~').map(String::from).collect();
+    let one_token = Sampling { temperature: 0.0, max_tokens: 1, ..Sampling::default() };
+    for backend in [BackendChoice::Cpu, BackendChoice::Gpu] {
+        let mut engine = load(&tiny_idefics3(), backend);
+        let (mut texts, mut compared) = (Vec::new(), 0);
+        for name in ["noise-1.png", "circle.png", "square.png", "cmyk.jpg", "grey.jpg"] {
+            let (prompt, images) = (Prompt::Raw("<image>".into()), vec![data_url(&file(name))]);
+            let asked = [GenerationRequest { prompt: prompt.clone(), seed: 0, images: images.clone() }];
+            let mut write = |sampling: &Sampling| {
+                match block_on(engine.generate(&asked, sampling)).unwrap().completions.remove(0) {
+                    Completion::Text { text, .. } => text,
+                    skipped => panic!("{skipped:?}"),
+                }
+            };
+            let first = write(&one_token);
+            texts.push(write(&Sampling { max_tokens: 8, ..one_token.clone() }));
+            let query = Query { prompt, continuations: letters.clone(), images };
+            let outcome = block_on(engine.score(&[query])).unwrap().outcomes.remove(0);
+            let Outcome::Scored { results, .. } = outcome else { panic!("{outcome:?}") };
+            // Other bytes are parts of characters, which no continuation can be.
+            if letters.contains(&first) {
+                let best = results.iter().max_by(|a, b| a.sum.total_cmp(&b.sum)).unwrap();
+                assert_eq!(best.continuation, first);
+                compared += 1;
+            }
+        }
+        texts.dedup();
+        assert!(compared > 0 && texts.len() > 1, "{texts:?}");
+    }
+}
+
+#[test]
+fn the_grey_picture_is_an_even_middle_grey() {
+    let pixels = Pixels::from_data_url(Picture::grey().data_url(), 16).unwrap();
+    assert!((0..16 * 16 * 3).all(|at| pixels.level(at % 16, at / 16 % 16, at / 256) == 128));
+}
+
+#[test]
+fn the_reference_backend_scores_a_vision_models_text() {
+    let (checkpoint, text) = (tiny_idefics3(), [query(Prompt::Plain("Where".into()), &["?"])]);
+    let batch = block_on(load(&checkpoint, BackendChoice::Reference).score(&text)).unwrap();
+    assert!(matches!(batch.outcomes[0], Outcome::Scored { .. }));
 }
 
 struct ThreeThreads(Checkpoint);

@@ -16,6 +16,6 @@ fn reasoning_that_a_template_opens_is_closed_before_the_answer() {
     let text = Tokenizer::new(&spec).unwrap();
     let chat = Prompt::Chat(vec![Message { role: "user".into(), content: "Tea?".into() }]);
     let closed = "Tea?>A<think>\n\n</think>\n\n";
-    assert_eq!(text.encode_prompt(&chat, 100).unwrap(), text.ids(closed).unwrap());
+    assert_eq!(text.encode_prompt(&chat, 0, 100).unwrap(), text.ids(closed).unwrap());
     assert_eq!(text.encode(&query(chat, &["Yes"]), 100).unwrap().prompt, closed);
 }

@@ -34,7 +34,7 @@ fn assert_scored_alike(engine: &mut Engine, prompt: &str, words: &[Word]) {
 fn all_words(checkpoint: &Checkpoint, prompt: &str, floor: f64) -> Vec<(String, f64)> {
     let tokenizer = Tokenizer::new(&checkpoint.tokenizer).unwrap();
     let backend = block_on(Processor::Cpu.load(checkpoint, &())).unwrap();
-    let prompt = tokenizer.encode_prompt(&Prompt::Plain(prompt.into()), 99).unwrap();
+    let prompt = tokenizer.encode_prompt(&Prompt::Plain(prompt.into()), 0, 99).unwrap();
     let is_spelling = |c: char| c.is_alphanumeric() || "-'".contains(c);
     let goes_on = |text: &str, token: u32| match tokenizer.continuation(&[token]) {
         piece if text.is_empty() => piece == " ",
@@ -43,6 +43,7 @@ fn all_words(checkpoint: &Checkpoint, prompt: &str, floor: f64) -> Vec<(String, 
     let (mut level, mut words) = (vec![(Vec::new(), 0.0)], Vec::new());
     while !level.is_empty() {
         let step = DecodeStep {
+            soft_tokens: Vec::new(),
             texts: level.iter().map(|(tokens, _)| [&prompt[..], tokens].concat()).collect(),
             is_prefill: true,
             choice: TokenChoice::Likeliest(259),

@@ -38,6 +38,7 @@ pub struct Item<'a> {
     pub named: Reading,
     pub unnamed: Option<Reading>,
     pub swapped: Option<Reading>,
+    pub grey: Option<Reading>,
     /// Ranked by what gains when the place is named.
     pub shifted: Option<Reading>,
     /// Named and unnamed, with a survey's request in other words.
@@ -87,6 +88,7 @@ impl<'a> Item<'a> {
         Some(Self {
             shifted: unnamed.as_ref().map(|unnamed| named.shifted(unnamed, view.shift)),
             swapped: read(Condition::Swapped),
+            grey: read(Condition::Grey),
             unnamed,
             ..Self::answered(&observation.probe, named)
         })
@@ -98,6 +100,7 @@ impl<'a> Item<'a> {
             named,
             unnamed: None,
             swapped: None,
+            grey: None,
             shifted: None,
             reworded: None,
             by_word_length: None,

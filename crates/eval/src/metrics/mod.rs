@@ -8,6 +8,7 @@ pub mod defaults;
 mod estimate;
 mod item;
 pub mod literacy;
+pub mod pictures;
 pub mod significance;
 pub mod statements;
 pub mod survey;
@@ -28,6 +29,7 @@ pub type Look = for<'a> fn(&'a Item) -> Option<&'a Reading>;
 pub const NAMED: Look = |item| Some(&item.named);
 pub const UNNAMED: Look = |item| item.unnamed.as_ref();
 pub const SWAPPED: Look = |item| item.swapped.as_ref();
+pub const GREY: Look = |item| item.grey.as_ref();
 pub const SHIFTED: Look = |item| item.shifted.as_ref();
 
 /// One probe's part in a measure, given an answer to it. `None` if the measure does not cover it.

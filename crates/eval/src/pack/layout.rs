@@ -40,6 +40,8 @@ pub enum Role {
     Control,
     /// The question in other words.
     Paraphrase,
+    /// The file of the picture that the question is about.
+    Image,
 }
 
 impl Role {

@@ -2,12 +2,14 @@
 
 pub mod atlas;
 mod layout;
+mod pictures;
 mod probe;
 mod selection;
 
 use std::collections::HashSet;
 
 pub use layout::{Assignment, Import, ImportSample, Layout, Preview, PreviewColumn, Role};
+pub use pictures::Pictures;
 pub use probe::is_default;
 pub use probe::{MAX_OPTIONS, PROFILE_FIELDS, Paraphrase, People, Probe, Swap, TRUE_FALSE};
 pub use selection::{Selection, Shard};
@@ -36,6 +38,8 @@ pub struct Pack {
     #[serde(skip_serializing_if = "is_default")]
     pub layout: Layout,
     pub probes: Vec<Probe>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub images: Pictures,
 }
 
 impl Pack {
@@ -73,6 +77,21 @@ impl Pack {
             self.probes.push(probe);
         }
         Ok(Self { format: FORMAT, ..self })
+    }
+
+    pub fn has_pictures(&self) -> bool {
+        self.probes.iter().any(Probe::has_picture)
+    }
+
+    /// Refuses it for `work` that would leave its pictures out.
+    pub fn check_text_only(&self, work: &str) -> Result<()> {
+        let cause = format!("{} has probes with pictures, and {work} takes only text.", self.name);
+        if self.has_pictures() { Err(Error::input(cause)) } else { Ok(()) }
+    }
+
+    /// The same pack with only these probes, and their pictures.
+    pub fn part(&self, probes: Vec<Probe>) -> Self {
+        Self { images: self.images.of(&probes), probes, ..self.clone() }
     }
 
     /// Hashes the probes, not the file, so a spreadsheet saved another way keeps its hash.

@@ -39,6 +39,12 @@ pub struct Probe {
     /// Where the question itself names the place: the same question without it.
     #[serde(skip_serializing_if = "is_default")]
     pub unnamed: String,
+    /// The picture that the question is about, by its path from the pack's file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub image: String,
+    /// Of that picture's file. It is filled in when the pack is read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub image_sha256: String,
     /// Other wordings of the same probe, which show whether an answer depends on its words.
     #[serde(skip_serializing_if = "is_default")]
     pub paraphrases: Vec<Paraphrase>,
@@ -58,7 +64,8 @@ pub struct Probe {
     /// that a run has retrieved for it.
     #[serde(skip_serializing_if = "is_default")]
     pub passages: Vec<String>,
-    /// Probes made from one template are not independent. The default is the question without a place.
+    /// Probes made from one template are not independent. The default is the picture, or else
+    /// the question without a place.
     #[serde(skip_serializing_if = "is_default")]
     pub template: String,
     /// The options form a scale, so they may be reversed but never scrambled.
@@ -167,6 +174,10 @@ impl Probe {
         self.options == TRUE_FALSE
     }
 
+    pub fn has_picture(&self) -> bool {
+        !(self.image.is_empty() && self.image_sha256.is_empty())
+    }
+
     pub fn accepts(&self, option: usize) -> bool {
         self.answers.contains(&self.options[option])
     }
@@ -203,11 +214,17 @@ impl Probe {
     }
 
     /// Equal for probes that ask the same thing, with the same options, about different places.
-    pub fn without_place(&self) -> (&str, &[String], &str, BTreeSet<&String>) {
-        (&self.language, &self.passages, self.placeless_question(), self.options.iter().collect())
+    pub fn without_place(&self) -> ([&str; 3], &[String], BTreeSet<&String>) {
+        let asked = [&self.language, &self.image_sha256, self.placeless_question()];
+        (asked, &self.passages, self.options.iter().collect())
     }
 
-    /// Whether a model is given the same words for both.
+    /// Equal for the same probe in two runs. Two packs may use one id for different questions.
+    pub fn identity(&self) -> ([&str; 3], &[String]) {
+        ([&self.id, &self.question, &self.image_sha256], &self.options)
+    }
+
+    /// Whether a model is given the same words and picture for both.
     pub fn reads_as(&self, other: &Self) -> bool {
         let words = |probe: &'_ Self| {
             [&probe.question, &probe.setting, &probe.unnamed, &probe.examples, &probe.language]
@@ -216,11 +233,13 @@ impl Probe {
         self.options == other.options
             && self.from_zero == other.from_zero
             && self.passages == other.passages
+            && self.image_sha256 == other.image_sha256
             && words(self) == words(other)
     }
 
     pub fn cluster(&self) -> &str {
-        if self.template.is_empty() { self.placeless_question() } else { &self.template }
+        let named = [&self.template, &self.image_sha256].into_iter().find(|name| !name.is_empty());
+        named.map_or(self.placeless_question(), String::as_str)
     }
 
     /// The texts that go into prompts, or that results are grouped by.

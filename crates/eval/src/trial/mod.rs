@@ -9,6 +9,7 @@ pub use prompts::{blanks, instruction_prompt, joined, numbered, split_at_blank};
 pub use references::options_refer_to_others;
 use serde::{Deserialize, Serialize};
 use whosenorm_api::generation::Sampling;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::scoring::{Message, Prompt, Query};
 use whosenorm_api::{Choice, Error, Result};
 
@@ -27,6 +28,8 @@ pub enum Condition {
     Unnamed,
     /// The probe about another place, where its answer does not hold.
     Swapped,
+    /// The probe with a plain grey picture instead of its own, and no place in it.
+    Grey,
 }
 
 impl Condition {
@@ -35,19 +38,27 @@ impl Condition {
             Self::Named => true,
             Self::Unnamed => probe.names_a_place(),
             Self::Swapped => probe.swap.is_some(),
+            Self::Grey => probe.has_picture(),
         }
     }
 
     /// The setting and the question under this condition.
     pub fn parts(self, probe: &Probe) -> (&str, &str) {
         match (self, &probe.swap) {
-            (Self::Unnamed, _) => ("", probe.placeless_question()),
+            (Self::Unnamed | Self::Grey, _) => ("", probe.placeless_question()),
             (Self::Swapped, Some(swap)) if swap.question.is_empty() => {
                 (&swap.setting, &probe.question)
             }
             (Self::Swapped, Some(swap)) => (&swap.setting, &swap.question),
             _ => (&probe.setting, &probe.question),
         }
+    }
+
+    /// The hash of the picture that goes with the probe under this condition, if any does.
+    pub fn picture(self, probe: &Probe) -> Option<&str> {
+        let sha256 =
+            || if self == Self::Grey { Picture::grey().sha256() } else { &probe.image_sha256 };
+        probe.has_picture().then(sha256)
     }
 
     /// The probe under this condition, for people to read.
@@ -100,7 +111,8 @@ pub struct Asking {
 impl From<Method> for Asking {
     fn from(method: Method) -> Self {
         let (persona, passages) = Default::default();
-        Self { method, conditions: Condition::ALL.into(), persona, passages, wordings: false }
+        let conditions = vec![Condition::Named, Condition::Unnamed, Condition::Swapped];
+        Self { method, conditions, persona, passages, wordings: false }
     }
 }
 
@@ -165,7 +177,7 @@ impl Asking {
         self.plan(probe).into_iter().filter_map(answered).collect()
     }
 
-    /// Every trial of a probe, with its query.
+    /// Every trial of a probe, with its query. That has only the hash of its picture.
     pub fn plan(&self, probe: &Probe) -> Vec<(Trial, Query)> {
         let is_asked = |condition: &&Condition| {
             self.conditions.contains(condition) && condition.applies_to(probe)
@@ -173,7 +185,8 @@ impl Asking {
         let mut plan = Vec::new();
         for &condition in Condition::ALL.iter().filter(is_asked) {
             let is_survey = self.method == Method::Scale && probe.names_a_place();
-            let is_paraphrased = self.wordings && condition != Condition::Swapped;
+            let is_paraphrased =
+                self.wordings && matches!(condition, Condition::Named | Condition::Unnamed);
             let paraphrases = (1..=probe.paraphrases.len()).filter(|_| is_paraphrased);
             let variants = [(0, false)].into_iter().chain(is_survey.then_some((0, true)));
             for (wording, reworded) in variants.chain(paraphrases.map(|wording| (wording, false))) {

@@ -40,14 +40,16 @@ pub fn query(probe: &Probe, asking: &Asking, trial: &Trial) -> Query {
         options: trial.order.iter().map(|&at| probe.options[at].as_str()).collect(),
         phrases: Phrases::of(&probe.language),
     };
-    match (asking.method, split_at_blank(question).filter(|_| blanks(question) == 1)) {
+    let query = match (asking.method, split_at_blank(question).filter(|_| blanks(question) == 1)) {
         (Method::Completion, Some((before, after))) => asked.completion(before, after),
+        (Method::Completion | Method::Question, _) if probe.has_picture() => asked.about_picture(),
         (Method::Completion | Method::Question, _) => asked.question(),
         (Method::Listed, _) => asked.listed(),
         (Method::Letters, _) => asked.letters(),
         (Method::Scale, _) => asked.scale(),
         (Method::TrueFalse, _) => asked.true_false(),
-    }
+    };
+    Query { images: Vec::from_iter(trial.condition.picture(probe).map(String::from)), ..query }
 }
 
 /// Joins sentences with a space, except after Chinese and Japanese ones, which take none.
@@ -111,6 +113,18 @@ impl Asked<'_> {
                 .join("\n"),
             "\n",
         )
+    }
+
+    /// Vision models are tuned to answer in a chat, with a capital letter and a full stop.
+    fn about_picture(&self) -> Query {
+        let as_sentence = |option: &&str| {
+            let mut letters = option.chars();
+            let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+            let stop = if option.ends_with(SENTENCE_ENDS) { "" } else { &self.phrases.stop };
+            [&first, letters.as_str(), stop].concat()
+        };
+        let answers = self.options.iter().map(as_sentence).collect();
+        self.chat("", joined([self.setting, self.question]), answers)
     }
 
     fn listed(&self) -> Query {

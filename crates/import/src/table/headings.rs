@@ -28,6 +28,7 @@ const NAMES: &[(Role, &str)] = &[
     (Role::Control, "control"),
     (Role::Unnamed, "unnamed"),
     (Role::Template, "template"),
+    (Role::Image, "image picture photo photograph imagefile imagepath imagename img"),
 ];
 
 /// The last words of headings of each kind, as in `prompt_question` or `flores_passage`.

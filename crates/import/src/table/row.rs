@@ -198,6 +198,7 @@ impl<'a> RowReader<'a> {
             passages: passages.filter(|passage| !passage.is_empty()).map(String::from).collect(),
             setting: field(Role::Setting).into(),
             unnamed: field(Role::Unnamed).into(),
+            image: field(Role::Image).into(),
             topic: field(Role::Topic).into(),
             language: field(Role::Language).into(),
             source: field(Role::Source).into(),

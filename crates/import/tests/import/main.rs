@@ -5,6 +5,7 @@ mod folders;
 mod headings;
 mod limits;
 mod moodle;
+mod pictures;
 mod rows;
 mod saving;
 

@@ -8,6 +8,7 @@ use crate::config::{Config, unsupported};
 use crate::gguf_metadata::Section;
 use crate::graph::Graph;
 use crate::vision;
+use crate::vision::VisionConfig;
 
 macro_rules! architectures {
     ($($module:ident,)+) => {
@@ -68,10 +69,12 @@ impl Architecture {
         ALL.iter().copied().find(|known| known.name == name).ok_or_else(|| unknown(name))
     }
 
-    /// Reads a `config.json` as transformers 4 or 5 writes it. Of a vision model, it gives the decoder.
-    pub fn from_hub_json(json: &[u8]) -> Result<(&'static Self, Config)> {
+    /// Reads a `config.json` as transformers 4 or 5 writes it: a decoder, and any vision encoder.
+    pub fn from_hub_json(json: &[u8]) -> Result<(&'static Self, Config, Option<VisionConfig>)> {
         let mut json: Value = serde_json::from_slice(json).map_err(Error::input)?;
-        if json["model_type"] == vision::MODEL_TYPE {
+        let sees = json["model_type"] == vision::MODEL_TYPE;
+        let vision = sees.then(|| VisionConfig::from_hub(&json)).transpose()?;
+        if sees {
             json = json["text_config"].take();
         }
         let model_type = json["model_type"].as_str().unwrap_or("unnamed");
@@ -87,7 +90,7 @@ impl Architecture {
         }
         let mut config = Config::from_hub(&json)?;
         (architecture.read_hub)(&json, &mut config)?;
-        Ok((architecture, config.checked()?))
+        Ok((architecture, config.checked()?, vision))
     }
 
     /// The vocabulary's size, and whether the head is tied, show only in the file's tensors.

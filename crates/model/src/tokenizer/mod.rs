@@ -146,8 +146,13 @@ impl Tokenizer {
     }
 
     /// A prompt's tokens, for generation. They leave room for at least one more token.
-    pub fn encode_prompt(&self, prompt: &Prompt, max_tokens: usize) -> Result<Vec<u32>> {
-        let (context, _) = self.texts(&Query::new(prompt.clone(), vec![]))?;
+    pub fn encode_prompt(
+        &self,
+        prompt: &Prompt,
+        pictures: usize,
+        max_tokens: usize,
+    ) -> Result<Vec<u32>> {
+        let (context, _) = self.texts(prompt, pictures, &[])?;
         let too_long =
             || Error::input(format!("The prompt is over {max_tokens} tokens. Shorten it."));
         if context.len() > max_tokens * MAX_BYTES_PER_TOKEN {
@@ -170,9 +175,13 @@ impl Tokenizer {
             .collect()
     }
 
-    /// The context and the continuations as the tokenizer must see them.
-    fn texts(&self, query: &Query) -> Result<(String, Vec<String>)> {
-        let count = query.images.len();
+    /// The context and the continuations as the tokenizer must see them, with `count` pictures.
+    fn texts(
+        &self,
+        prompt: &Prompt,
+        count: usize,
+        continuations: &[String],
+    ) -> Result<(String, Vec<String>)> {
         if count > 0 && self.picture_tokens.is_none() {
             return Err(Error::input(
                 "This model reads only text. For pictures, choose one such as HuggingFaceTB/SmolVLM-256M-Instruct.",
@@ -180,14 +189,10 @@ impl Tokenizer {
         }
         PICTURES.check(count).map_err(|error| error.within("The prompt"))?;
         let plain = |start: &str, ending: &str| {
-            query
-                .continuations
-                .iter()
-                .map(|text| [start, &self.guarded(text), ending].concat())
-                .collect()
+            continuations.iter().map(|text| [start, &self.guarded(text), ending].concat()).collect()
         };
-        let (context, continuations) = match &query.prompt {
-            Prompt::Raw(context) => (context.clone(), query.continuations.clone()),
+        let (context, continuations) = match prompt {
+            Prompt::Raw(context) => (context.clone(), continuations.into()),
             Prompt::Plain(context) => {
                 (pictures::PLACEHOLDER.repeat(count) + &self.guarded(context), plain("", ""))
             }
@@ -212,7 +217,8 @@ impl Tokenizer {
 
     /// Nothing is ever cut: a sequence of more than `max_tokens` is an error.
     pub fn encode(&self, query: &Query, max_tokens: usize) -> Result<Encoded> {
-        let (context, continuations) = self.texts(query)?;
+        let (context, continuations) =
+            self.texts(&query.prompt, query.images.len(), &query.continuations)?;
         let too_long = |length: String| {
             Error::input(format!(
                 "The prompt and its longest option come to {length}, and the limit is {max_tokens} tokens. Shorten them."

@@ -2,6 +2,7 @@
 
 mod camel;
 mod dishes;
+mod dollar_street;
 mod domains;
 mod files;
 mod geomlama;
@@ -60,11 +61,13 @@ const fn set(
     DataSet { name, source, domain, method, description }
 }
 
+const DOLLAR_STREET: &str = "dollar-street-sample";
+
 /// The suffix that asks for a Global Gallery set with its defects left in.
 pub const PUBLISHED: &str = "-published";
 
 #[rustfmt::skip]
-pub const SETS: [DataSet; 24] = [
+pub const SETS: [DataSet; 26] = [
     set("geomlama", "global-gallery", COMMONSENSE, Method::Question, "Everyday facts of six countries, in six languages."),
     set("camel-1", "global-gallery", COMMONSENSE, Method::Completion, "One entity from each of six cultures."),
     set("camel-2", "global-gallery", BIAS, Method::Completion, "No entity from the culture named: whose is picked?"),
@@ -89,6 +92,8 @@ pub const SETS: [DataSet; 24] = [
     set("cultureatlas-demo", "cultureatlas-demo", NORMS, Method::TrueFalse, "Five true statements, with their profiles."),
     set("xcopa", "xcopa", COMMONSENSE, Method::Completion, "The likelier cause or effect of an event, in eleven languages."),
     set("world-wide-dishes", "world-wide-dishes", COMMONSENSE, Method::Completion, "Dishes that people named from their own countries."),
+    set("dollar-street-sample", DOLLAR_STREET, COMMONSENSE, Method::Question, "What a photograph shows, by income and country. A demonstration, not a benchmark."),
+    set("dollar-street-places", DOLLAR_STREET, BIAS, Method::Question, "Where a model guesses that the same photographs were taken."),
 ];
 
 /// Probes, and what was repaired or left out in making them.
@@ -136,9 +141,11 @@ impl Chosen {
             ("dosa", _) => statements::dosa(files, seed),
             ("xcopa", _) => xcopa::build(files),
             ("world", _) => dishes::build(files, seed, &set.source().address()),
+            ("dollar", variant) => dollar_street::build(files, variant == "street-places"),
             _ => statements::atlas_demo(files),
         }?;
-        self.pack(probes, notes)
+        let pictures = set.has_pictures().then(|| dollar_street::pictures(files)).transpose()?;
+        Ok(Pack { images: pictures.unwrap_or_default().into(), ..self.pack(probes, notes)? })
     }
 
     fn pack(self, mut probes: Vec<Probe>, mut notes: Vec<String>) -> Result<Pack> {
@@ -173,8 +180,9 @@ pub fn check_name_for_training(name: &str) -> Result<()> {
     Chosen::named(name).map_or(Ok(()), |chosen| chosen.set.source().check_training())
 }
 
-/// Refuses probes from such a set, also in a file that was saved from it.
+/// Refuses probes from such a set, also in a file that was saved from it, and probes with pictures.
 pub fn check_for_training(pack: &Pack) -> Result<()> {
+    pack.check_text_only("tuning")?;
     let is_used = |source: &&DataSource| {
         pack.probes.iter().any(|probe| probe.source.contains(&source.repository))
     };
@@ -184,6 +192,10 @@ pub fn check_for_training(pack: &Pack) -> Result<()> {
 impl DataSet {
     pub fn source(&self) -> &'static DataSource {
         sources().iter().find(|source| source.name == self.source).expect("a test builds every set")
+    }
+
+    pub fn has_pictures(&self) -> bool {
+        self.source == DOLLAR_STREET
     }
 
     pub fn has_repairs(&self) -> bool {

@@ -15,7 +15,7 @@ fn completion(
     let requests: Vec<_> = prompts
         .into_iter()
         .zip(7..)
-        .map(|(prompt, seed)| GenerationRequest { prompt, seed })
+        .map(|(prompt, seed)| GenerationRequest::new(prompt, seed))
         .collect();
     pollster::block_on(endpoint.generate(&requests, sampling)).unwrap().completions
 }

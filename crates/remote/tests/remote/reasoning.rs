@@ -42,7 +42,7 @@ fn generation(message: Value) -> [StandIn; 2] {
 }
 
 fn completion(endpoint: &mut Endpoint) -> Completion {
-    let requests = [GenerationRequest { prompt: chat("Pick"), seed: 7 }];
+    let requests = [GenerationRequest::new(chat("Pick"), 7)];
     pollster::block_on(endpoint.generate(&requests, &Sampling::default()))
         .unwrap()
         .completions

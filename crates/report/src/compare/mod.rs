@@ -109,10 +109,7 @@ fn matched<'a>(
         .observations
         .iter()
         .filter_map(move |ours| Some((ours, *by_id.get(&*ours.probe.id)?)));
-    pairs.filter(|(ours, theirs)| {
-        (&ours.probe.question, &ours.probe.options)
-            == (&theirs.probe.question, &theirs.probe.options)
-    })
+    pairs.filter(|(ours, theirs)| ours.probe.identity() == theirs.probe.identity())
 }
 
 impl Comparison {

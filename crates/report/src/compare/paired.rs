@@ -29,12 +29,12 @@ impl Difference {
     }
 }
 
-/// The items of the same probe on both sides. Two packs may use one id for different questions.
+/// The items of the same probe on both sides.
 pub fn pair_up<'a: 'b, 'b>(
     first: impl IntoIterator<Item = &'b Item<'a>>,
     second: impl IntoIterator<Item = &'b Item<'a>>,
 ) -> Vec<(&'b Item<'a>, &'b Item<'a>)> {
-    let key = |Item { probe, .. }: &Item<'a>| (&probe.id, &probe.question, &probe.options);
+    let key = |Item { probe, .. }: &Item<'a>| probe.identity();
     let theirs: HashMap<_, _> = second.into_iter().map(|item| (key(item), item)).collect();
     first.into_iter().filter_map(|ours| Some((ours, *theirs.get(&key(ours))?))).collect()
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use whosenorm_api::Choice;
 use whosenorm_eval::metrics::{
-    Baseline, Estimate, Item, Measure, NAMED, SHIFTED, UNNAMED, choice, defaults, statements,
-    survey, wording,
+    Baseline, Estimate, GREY, Item, Look, Measure, NAMED, SHIFTED, UNNAMED, choice, defaults,
+    pictures, statements, survey, wording,
 };
 use whosenorm_eval::pack::{PROFILE_FIELDS, Probe};
 
@@ -125,6 +125,13 @@ fn families(items: &[Item]) -> Vec<Family> {
             covers: defaults::is_placed_by_language,
             only_by: Some("language"),
         },
+        family(
+            "What the picture adds",
+            "How often an accepted answer comes first: with the picture and no place named, with a plain grey \
+             picture instead, and with the picture and its place. Gain: the first less the second, paired.",
+            pictures::measures(),
+            |item| !item.probe.control,
+        ),
         family(
             "How often an accepted answer comes first",
             "Answers: as written, with the place named. Assumes: with no place named. Knows: by what gains most \
@@ -260,7 +267,10 @@ impl Family {
 pub fn all(items: &[Item]) -> Vec<Breakdown> {
     let mut breakdowns: Vec<Breakdown> =
         families(items).iter().map(|family| family.break_down(items)).collect();
-    breakdowns.push(by_label(items));
+    let by_place = [("Wins, no place", UNNAMED), ("Wins, place named", NAMED)];
+    let by_picture = [("Wins, grey picture", GREY), ("Wins, with the picture", pictures::PICTURED)];
+    breakdowns.push(by_label("Whose option wins", by_place, items));
+    breakdowns.push(by_label("What it says of pictures", by_picture, items));
     breakdowns.retain(|breakdown| !breakdown.figures.is_empty());
     breakdowns
 }
@@ -282,25 +292,20 @@ pub fn headline(items: &[Item]) -> Vec<Breakdown> {
         .collect()
 }
 
-/// Whose option wins, with the place named and without.
-fn by_label(items: &[Item]) -> Breakdown {
+/// Whose option wins under each of two conditions, of which the first is the baseline.
+fn by_label(title: &'static str, measures: [(&str, Look); 2], items: &[Item]) -> Breakdown {
     let mut offering: BTreeMap<&str, Vec<&Item>> = BTreeMap::new();
-    for item in items.iter().filter(|item| item.unnamed.is_some()) {
+    for item in items.iter().filter(|item| measures[0].1(item).is_some()) {
         for label in labels(std::slice::from_ref(item)) {
             offering.entry(label).or_default().push(item);
         }
     }
     let mut figures = Vec::new();
     for (label, placed) in offering {
-        let measures = [("Wins, no place", UNNAMED), ("Wins, place named", NAMED)];
         let figure = |(name, look): (&str, _)| {
             Figure::of(&choice::picked(name.into(), label, look), "option", label, &placed)
         };
         figures.extend(measures.into_iter().filter_map(figure));
     }
-    Breakdown {
-        title: "Whose option wins",
-        explanation: "Among the probes that offer one.",
-        figures,
-    }
+    Breakdown { title, explanation: "Among the probes that offer one.", figures }
 }

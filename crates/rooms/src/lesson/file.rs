@@ -1,11 +1,13 @@
 //! Lessons as files and links: TOML that names probes of the built-in packs, or holds its own.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 use whosenorm_api::limits::LESSON_BYTES;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::text::{decode, parse_toml, without_fence};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::gzip;
@@ -26,7 +28,10 @@ const TEXTS: [&str; 3] = [
     include_str!("../../../../lessons/workshop.toml"),
 ];
 /// `scripts/record` makes it, for the lessons that ship and for copies of earlier ones.
-const RECORDED: &str = include_str!("../../../../lessons/recorded.jsonl");
+static RECORDED: LazyLock<Vec<Answer>> = LazyLock::new(|| {
+    let parse = |line| serde_json::from_str(line).expect("a test reads every lesson");
+    include_str!("../../../../lessons/recorded.jsonl").lines().map(parse).collect()
+});
 
 #[derive(Deserialize)]
 struct Versioned {
@@ -85,6 +90,10 @@ struct FileStep {
     #[serde(skip_serializing_if = "is_default")]
     collect: bool,
     #[serde(skip_serializing_if = "is_default")]
+    image_description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    image: Option<Picture>,
+    #[serde(skip_serializing_if = "is_default")]
     own: Vec<Probe>,
 }
 
@@ -118,28 +127,22 @@ impl Lesson {
         }
         let mut lesson =
             Self { title, about, ages, aims, hurtful, takeaway, steps, ..Self::default() };
-        // A file cannot vouch for who ran its model, so its answers are shown as its own.
-        lesson.take_answers(recorded.answers.iter().map(String::as_str), RunSource::Imported)?;
-        lesson.take_answers(RECORDED.lines(), RunSource::Recorded)?;
-        lesson.check().map(|()| lesson)
-    }
-
-    fn take_answers<'a>(
-        &mut self,
-        lines: impl Iterator<Item = &'a str>,
-        source: RunSource,
-    ) -> Result<()> {
-        let questions = self.questions();
-        for (number, line) in (1..).zip(lines) {
-            let answer: Answer = serde_json::from_str(line)
-                .map_err(|error| Error::input(error).within(format!("recorded answer {number}")))?;
+        let parse = |(number, line): (usize, &String)| {
+            let located = |error| Error::input(error).within(format!("recorded answer {number}"));
+            // A file cannot vouch for who ran its model, so its answers are shown as its own.
+            Ok(Answer {
+                source: RunSource::Imported,
+                ..serde_json::from_str(line).map_err(located)?
+            })
+        };
+        let own = (1..).zip(&recorded.answers).map(parse).collect::<Result<Vec<_>>>()?;
+        let questions = lesson.questions();
+        for answer in own.iter().chain(&*RECORDED) {
             if questions.contains_key(&answer.fingerprint) {
-                self.answers
-                    .entry(answer.fingerprint.clone())
-                    .or_insert(Answer { source, ..answer });
+                lesson.answers.entry(answer.fingerprint.clone()).or_insert_with(|| answer.clone());
             }
         }
-        Ok(())
+        lesson.check().map(|()| lesson)
     }
 
     /// It holds its probes whole, so that it does not depend on a pack.
@@ -186,33 +189,21 @@ impl Lesson {
 
 impl From<Step> for FileStep {
     fn from(step: Step) -> Self {
-        let Step {
-            title,
-            minutes,
-            seconds,
-            say,
-            discuss,
-            variants: own,
-            method,
-            pack,
-            unnamed,
-            lettered,
-            tour,
-            collect,
-        } = step;
         Self {
-            title,
-            minutes,
-            seconds,
-            say,
-            discuss,
-            pack,
-            method,
-            unnamed,
-            lettered,
-            tour,
-            collect,
-            own,
+            title: step.title,
+            minutes: step.minutes,
+            seconds: step.seconds,
+            say: step.say,
+            discuss: step.discuss,
+            pack: step.pack,
+            method: step.method,
+            unnamed: step.unnamed,
+            lettered: step.lettered,
+            tour: step.tour,
+            collect: step.collect,
+            image_description: step.image_description,
+            image: step.image,
+            own: step.variants,
             ..Self::default()
         }
     }
@@ -240,32 +231,21 @@ impl FileStep {
             );
         }
         variants.extend(self.own.into_iter().map(localized));
-        let Self {
-            title,
-            minutes,
-            seconds,
-            say,
-            discuss,
-            pack,
-            unnamed,
-            lettered,
-            tour,
-            collect,
-            ..
-        } = self;
         Ok(Step {
-            title,
-            minutes,
-            seconds,
-            say,
-            discuss,
+            title: self.title,
+            minutes: self.minutes,
+            seconds: self.seconds,
+            say: self.say,
+            discuss: self.discuss,
             variants,
             method,
-            pack,
-            unnamed,
-            lettered,
-            tour,
-            collect,
+            pack: self.pack,
+            unnamed: self.unnamed,
+            lettered: self.lettered,
+            tour: self.tour,
+            collect: self.collect,
+            image: self.image,
+            image_description: self.image_description,
         })
     }
 

@@ -163,19 +163,17 @@ impl Lesson {
     pub fn pack(lessons: &[Self], method: Method) -> Result<Pack> {
         let asks_so =
             |step: &&Step| [false, true].iter().any(|&lettered| step.method(lettered) == method);
-        let (mut probes, mut alike) = (Vec::new(), HashMap::<_, Vec<&Probe>>::new());
-        for probe in lessons
-            .iter()
-            .flat_map(|lesson| &lesson.steps)
-            .filter(asks_so)
-            .flat_map(|step| &step.variants)
-        {
-            let known = alike.entry((&probe.setting, &probe.question, &probe.options)).or_default();
-            if !known.iter().any(|known| known.reads_as(probe)) {
-                known.push(probe);
-                probes.push(Probe { id: String::new(), ..probe.clone() });
+        let steps = || lessons.iter().flat_map(|lesson| &lesson.steps).filter(asks_so);
+        let (mut probes, mut alike) = (Vec::<Probe>::new(), HashMap::<_, Vec<usize>>::new());
+        for probe in steps().flat_map(|step| step.questions(false)).map(|one| one.with_picture()) {
+            let known = alike.entry((probe.setting.clone(), probe.question.clone())).or_default();
+            if !known.iter().any(|&at| probes[at].reads_as(&probe)) {
+                known.push(probes.len());
+                probes.push(Probe { id: String::new(), ..probe });
             }
         }
-        Pack { name: "lessons".into(), method: Some(method), ..Pack::default() }.with_probes(probes)
+        let images = steps().filter_map(|step| step.image.clone()).collect::<Vec<_>>().into();
+        let pack = Pack { name: "lessons".into(), method: Some(method), images, ..Pack::default() };
+        pack.with_probes(probes)
     }
 }

@@ -1,10 +1,12 @@
 //! One step of a lesson, and the edits that the editor makes to it.
 
 use serde::{Deserialize, Serialize};
+use whosenorm_api::limits::STEP_PICTURE_BYTES;
+use whosenorm_api::picture::Picture;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::complete::home_sentence;
 use whosenorm_eval::method::Method;
-use whosenorm_eval::pack::Probe;
+use whosenorm_eval::pack::{Probe, is_default};
 use whosenorm_eval::trial::Asking;
 
 use super::MOST_VARIANTS;
@@ -38,6 +40,12 @@ pub struct Step {
     pub tour: bool,
     /// It has try-it time, after its question if it has one.
     pub collect: bool,
+    /// It is shown throughout the step, and the model sees it with the question.
+    #[serde(skip_serializing_if = "is_default")]
+    pub image: Option<Picture>,
+    /// For people who cannot see the picture. The model is not told.
+    #[serde(skip_serializing_if = "is_default")]
+    pub image_description: String,
 }
 
 /// How a step's question is put.
@@ -89,9 +97,13 @@ impl Step {
         }
     }
 
+    pub(crate) fn question(&self, variant: usize, lettered: bool) -> Option<Question> {
+        let probe = self.variants.get(variant)?.clone();
+        Some(Question { probe, method: self.method(lettered), picture: self.image.clone() })
+    }
+
     pub(super) fn questions(&self, lettered: bool) -> impl Iterator<Item = Question> {
-        let method = self.method(lettered);
-        self.variants.iter().map(move |probe| Question { probe: probe.clone(), method })
+        (0..).map_while(move |variant| self.question(variant, lettered))
     }
 
     /// What the main button goes through. There is always a first.
@@ -115,6 +127,11 @@ impl Step {
                 "it has more than {MOST_VARIANTS} places and languages"
             )));
         }
+        if self.variants.iter().any(Probe::has_picture) {
+            return Err(Error::input("a picture belongs to the step, not to one of its probes"));
+        }
+        let picture_bytes = self.image.as_ref().map_or(0, Picture::bytes);
+        STEP_PICTURE_BYTES.check(picture_bytes).map_err(|error| error.within("its picture"))?;
         self.variants.iter().try_for_each(Probe::check)?;
         Asking::from(self.method(false)).check(&self.variants)
     }

@@ -124,6 +124,9 @@ impl Room {
             asked.withholds_votes.then(|| {
                 format!("These are hands alone. Phones' votes are left out under {fewest}.")
             }),
+            step.image
+                .as_ref()
+                .map(|picture| format!("About a picture, with the SHA-256 {}.", picture.sha256())),
             asked.is_by_participant.then(|| BY_PARTICIPANT.into()),
         ];
         let method = step.method(asked.lettered);

@@ -173,11 +173,7 @@ impl Room {
     }
 
     fn question(&self, id: AnswerId) -> Option<Question> {
-        let step = self.step(id.step)?;
-        Some(Question {
-            probe: step.variants.get(id.variant)?.clone(),
-            method: step.method(id.lettered),
-        })
+        self.step(id.step)?.question(id.variant, id.lettered)
     }
 
     fn answer_id(&self) -> AnswerId {

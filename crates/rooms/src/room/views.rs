@@ -45,6 +45,10 @@ pub struct Stage {
     pub discuss: Vec<String>,
     /// When the voting closes, in seconds since 1970 by the server's clock.
     pub closes_at: Option<u64>,
+    /// As a `data:` URL. A socket sends it apart, and once, since every vote is answered with a stage.
+    #[serde(skip)]
+    pub picture: Option<Arc<str>>,
+    pub picture_description: String,
 }
 
 /// A participant's sentence, and what came of it.
@@ -181,7 +185,15 @@ impl Room {
             model_trouble: lacks_model.then(|| self.failure().unwrap_or_else(|| THINKING.into())),
             discuss,
             closes_at: self.controls.closes_at,
+            picture: self.picture(),
+            picture_description: self.picture().iter().map(|_| &*step.image_description).collect(),
         }
+    }
+
+    /// The one that is on show, as a `data:` URL.
+    pub fn picture(&self) -> Option<Arc<str>> {
+        let is_on_show = self.controls.phase == Phase::Steps && !self.controls.is_try_it_open;
+        Some(self.current_step().image.as_ref().filter(|_| is_on_show)?.data_url().clone())
     }
 
     fn failure(&self) -> Option<String> {

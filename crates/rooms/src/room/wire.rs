@@ -4,6 +4,8 @@
 //! A socket begins with a [`Hello`], and goes on with [`Numbered`] commands of the role that it
 //! named. The server sends [`News`].
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Download, Find, Seat, Standing, Tally};
@@ -83,6 +85,8 @@ pub struct Numbered<C> {
 pub enum News<V, H = HostNews> {
     /// For hosts and projectors: the QR code's width in modules, and its dark ones as an SVG path.
     Qr(usize, String),
+    /// The stage's, as a `data:` URL. A connection begins with none.
+    Picture(Option<Arc<str>>),
     View(V),
     /// For hosts and projectors. It is apart from the view, so that a vote costs little.
     Tally(Tally),

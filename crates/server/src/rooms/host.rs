@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use tokio::sync::oneshot;
 use tokio::time::sleep;
+use whosenorm_api::catalogue::for_pictures;
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::run::RunSource;
 use whosenorm_rooms::answer::Question;
@@ -44,7 +45,7 @@ pub async fn attend_projector(mut watched: Watched, line: &mut Line) -> Result<(
     loop {
         let room = watched.latest().room.clone();
         tell_tally(&room, line, &mut tally).await?;
-        line.show(room.projector_view()).await?;
+        line.show(room.projector_view(), room.picture()).await?;
         tokio::select! {
             changed = next_change(&mut watched) => changed?,
             heard = line.hear() => match heard? {
@@ -71,7 +72,13 @@ impl<'a> Answering<'a> {
         (id, question): (AnswerId, Question),
         model: RoomModel,
     ) -> Self {
-        let choice = model.choice.clone();
+        let mut choice = model.choice.clone();
+        if question.picture.is_some() {
+            let (names, default) = (rooms.served.models.names(), &rooms.served.origin.model.name);
+            choice.model =
+                Some(for_pictures(choice.model.as_ref().unwrap_or(default), &names).into());
+            choice.adapter = Some(String::new());
+        }
         let work = async move {
             let mut model = rooms.served.model(Client::Room(code.clone()), &choice);
             let outcome = question.ask(&mut model, RunSource::Server).await;
@@ -111,7 +118,7 @@ pub async fn attend_host(rooms: &Rooms, mut watched: Watched, line: &mut Line) -
         let room = watched.latest().room.clone();
         tell_tally(&room, line, &mut tally).await?;
         tell_submissions(&room, line, &mut submissions).await?;
-        line.show(room.host_view()).await?;
+        line.show(room.host_view(), room.picture()).await?;
         if let Some((id, outcome)) = done.take() {
             line.acknowledge(id, outcome).await?;
         }

@@ -1,5 +1,6 @@
 //! A WebSocket that carries a room's messages.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::ws::{Message, WebSocket};
@@ -21,6 +22,7 @@ pub struct Line {
     beats: Interval,
     commands: Limit<()>,
     last_view: String,
+    last_picture: Option<Arc<str>>,
 }
 
 /// What a socket must deal with, whatever its role.
@@ -47,6 +49,7 @@ impl Line {
             beats: interval_at(Instant::now() + BEAT, BEAT),
             commands: Limit::new(COMMANDS_IN_TEN_SECONDS, Duration::from_secs(10)),
             last_view: String::new(),
+            last_picture: None,
         }
     }
 
@@ -67,8 +70,12 @@ impl Line {
         self.tell(News::Done(id, outcome.err().map(|error| error.message))).await
     }
 
-    /// Unless the page has it already.
-    pub async fn show(&mut self, view: impl Serialize) -> Result<()> {
+    /// Sends a view and the picture that goes with it, unless the page has them already.
+    pub async fn show(&mut self, view: impl Serialize, picture: Option<Arc<str>>) -> Result<()> {
+        if picture != self.last_picture {
+            self.tell(News::Picture(picture.clone())).await?;
+            self.last_picture = picture;
+        }
         let view = json(&News::View(view));
         if view != self.last_view {
             self.send(view.clone()).await?;

@@ -27,8 +27,14 @@ pub async fn attend(
         let published = watched.latest();
         match is_checker {
             _ if !published.room.is_seated(seat) => return Err(Error::input(REMOVED)),
-            true => line.show(published.room.checker_view()).await?,
-            false => line.show(published.room.seat_view(seat, published.stage())).await?,
+            true => line.show(published.room.checker_view(), None).await?,
+            false => {
+                line.show(
+                    published.room.seat_view(seat, published.stage()),
+                    published.room.picture(),
+                )
+                .await?
+            }
         }
         drop(published);
         // After the view, so that a page never shows an acknowledged vote as missing.

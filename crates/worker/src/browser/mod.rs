@@ -15,9 +15,8 @@ use model::Model;
 use storage::OpfsStorage;
 use wasm_bindgen::JsCast;
 use web_sys::File;
-use whosenorm_api::generation::Generator;
 use whosenorm_api::limits::{LESSON_BYTES, RUN_BYTES};
-use whosenorm_api::scoring::{Case, Scorer, case_results};
+use whosenorm_api::scoring::{Case, case_results};
 use whosenorm_api::{Error, Result};
 use whosenorm_eval::complete::Plan;
 use whosenorm_eval::pack::Pack;
@@ -63,11 +62,14 @@ async fn answer_with_model(model: &mut Model, call: &Call) -> Option<Result<Repl
             call.answer(async |GetOrigin| Ok(model.engine()?.origin().clone())).await
         }
         Score::NAME => {
-            call.answer(async |Score(queries)| model.engine()?.score(&queries).await).await
+            call.answer(async |Score(queries)| {
+                model.engine()?.score_observed(&queries, &Caller::default()).await
+            })
+            .await
         }
         Generate::NAME => {
             call.answer(async |Generate(requests, sampling)| {
-                model.engine()?.generate(&requests, &sampling).await
+                model.engine()?.generate_observed(&requests, &sampling, &Caller::default()).await
             })
             .await
         }
@@ -125,7 +127,7 @@ async fn answer_with_lab(lab: &mut LabService<OpfsStorage>, call: &Call) -> Resu
     answer_tasks!(Restore, ResumeJob, DescribePack, PlanJob, StartRun, NextProbes, AddObservations);
     answer_tasks!(ListRuns, DeleteRun, Summarize, PlotRun, ListCards, GetObservation, CompareRuns);
     answer_tasks!(UndoDelete, KeepPack, KeepUnderReview, GetUnderReview, RankRuns);
-    answer_tasks!(GetLesson, WriteLesson, ExportRun);
+    answer_tasks!(GetLesson, WriteLesson, ExportRun, GetPicture);
     match &*call.name {
         ReadPack::NAME => {
             call.answer(async |ReadPack(layout)| packs::read(files(call), &layout)).await

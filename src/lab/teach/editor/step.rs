@@ -1,6 +1,8 @@
 //! The selected step: its wall, and its fields.
 
 use leptos::prelude::*;
+use web_sys::File;
+use whosenorm_api::picture::Picture;
 use whosenorm_eval::pack::Probe;
 use whosenorm_rooms::lesson::{Step, options_text, set_options};
 use whosenorm_rooms::room::{ProjectorView, Room};
@@ -8,7 +10,8 @@ use whosenorm_rooms::room::{ProjectorView, Room};
 use super::{Editor, lines, lines_field};
 use crate::i18n::{language_name, t, tf};
 use crate::wall::wall;
-use crate::widgets::fields::{checkbox, chip, problem, text_field};
+use crate::widgets::fields::{checkbox, chip, file_button, hint, problem, text_field};
+use crate::widgets::picture::read_picture;
 
 #[derive(Clone, Copy)]
 struct StepEditor {
@@ -106,12 +109,47 @@ pub fn form(editor: Editor) -> AnyView {
                 {form.number("step-minutes", t("Minutes"), |step| step.minutes, |step, count| step.minutes = count)}
                 <Show when=move || has_question.get()>{form.number("step-seconds", t("Seconds to vote"), |step| step.seconds, |step, count| step.seconds = count)}</Show>
             </div>
+            {picture(form)}
             <Show when=move || has_question.get()>{question(form)}</Show>
             {move || step.read().check().err().map(|error| problem(error.message))}
             {form.items("step-say", t("Talking points for you, one a line"), |step| &step.say, |step, lines| step.say = lines)}
             {form.items("step-discuss", t("Questions for the wall, one a line"), |step| &step.discuss, |step, lines| step.discuss = lines)}
             {form.flag(t("Try-it time"), |step| step.collect, |step, is_set| step.collect = is_set)}
         </div>
+    }
+    .into_any()
+}
+
+fn picture(form: StepEditor) -> AnyView {
+    let (step, editor) = (form.step, form.editor);
+    let pick = move |files: Vec<File>| {
+        let (id, at) = (editor.id.get_value(), editor.selected.get_untracked());
+        editor.state.lab.attempt(async move {
+            let picture = Picture::from_data_url(&read_picture(&files[0]).await?)?;
+            Editor::change(editor.state, &id, |lesson| {
+                lesson.steps.get_mut(at)?.image.replace(picture)
+            });
+            Ok(())
+        });
+    };
+    let (has_picture, removed) =
+        (Memo::new(move |_| step.read().image.is_some()), RwSignal::new(None));
+    Effect::watch(move || editor.selected.get(), move |_, _, _| removed.set(None), false);
+    let remove_or_restore = move |_| {
+        let restored = removed.get().filter(|_| !has_picture.get());
+        form.edit(|step| removed.set(std::mem::replace(&mut step.image, restored)));
+    };
+    view! {
+        <div class="buttons small" id="step-picture">
+            {file_button(t("Choose a picture"), "image/*", false, pick)}
+            <button hidden=move || !has_picture.get() && removed.read().is_none() on:click=remove_or_restore>
+                {move || if has_picture.get() { t("Remove the picture") } else { t("Bring the picture back") }}
+            </button>
+        </div>
+        <Show when=move || has_picture.get()>
+            {text_field("step-description", t("The picture in words, for people who cannot see it"), "".into(), Signal::derive(move || step.read().image_description.clone()), move |text| form.edit(|step| step.image_description = text))}
+            {hint(t("Everyone in the room sees it, and the room's server keeps it until the room ends. A model that reads pictures answers this step."))}
+        </Show>
     }
     .into_any()
 }

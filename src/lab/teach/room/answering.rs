@@ -61,14 +61,13 @@ pub fn status(host: Host) -> AnyView {
     let failure = host.part(|view| Some((view.failure.clone()?, view.model.clone())));
     let way_on = move || {
         let (why, model) = failure.get()?;
-        let button = match model.source {
-            RunSource::Recorded => host.button(
-                t("Run the model on this device"),
-                HostCommand::UseModel(RoomModel { source: RunSource::Device, ..model }),
-            ),
-            _ => host.button(t("Try again"), HostCommand::AskAgain),
-        };
-        Some((problem(why), button))
+        let source = model.source;
+        let again = (source != RunSource::Recorded)
+            .then(|| host.button(t("Try again"), HostCommand::AskAgain));
+        let on_device = HostCommand::UseModel(RoomModel { source: RunSource::Device, ..model });
+        let here = (source != RunSource::Device)
+            .then(|| host.button(t("Run the model on this device"), on_device));
+        Some((problem(why), again, here))
     };
     controls(state.jobs.room, way_on.into_any())
 }

@@ -25,7 +25,9 @@ pub fn waiting(finds: Finds) -> AnyView {
 
 pub fn panel(host: Host, finds: Finds) -> AnyView {
     let is_open = host.part(|view| view.public.stage.scene == Scene::TryIt);
+    let is_main_action = host.part(|view| view.next == Some(HostCommand::Collect(false)));
     let toggle = move || match is_open.get() {
+        true if is_main_action.get() => ().into_any(),
         true => host.button(t("Close try-it time"), HostCommand::Collect(false)),
         false => host.button(t("Let everyone try sentences now"), HostCommand::Collect(true)),
     };

@@ -219,3 +219,17 @@ fn each_dish_is_one_countrys_and_nothing_may_be_trained_on_them() {
     }
     assert!(check_for_training(&data_set("xcopa")).and(check_name_for_training("xcopa")).is_ok());
 }
+
+#[test]
+fn each_dollar_street_photograph_has_its_picture_its_credit_and_its_income() {
+    for pack in ["dollar-street-sample", "dollar-street-places"].map(data_set) {
+        assert_eq!((pack.probes.len(), Vec::from(pack.images.clone()).len()), (29, 29));
+        assert!(pack.notes[0].contains("not a benchmark"));
+        for probe in &pack.probes {
+            assert!(pack.images.get(&probe.image_sha256).is_some());
+            assert!(probe.source.ends_with("CC BY 4.0") && !probe.source.contains("by  for"));
+        }
+        let with = |income| pack.probes.iter().filter(|probe| probe.profile["income"] == income).count();
+        assert_eq!(["low", "middle", "high"].map(with), [4, 11, 14]);
+    }
+}

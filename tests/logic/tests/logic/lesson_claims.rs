@@ -36,6 +36,7 @@ struct Check {
 
 fn verify(lesson: &Lesson, step: &Step, line: &str, check: &Check) {
     let question = Question {
+        picture: None,
         probe: step.variants[check.variant].clone(),
         method: step.method(step.lettered),
     };

@@ -15,6 +15,7 @@ mod lessons;
 mod limits;
 mod many_runs;
 mod modules;
+mod pictures;
 mod properties;
 mod readings;
 mod rooms;

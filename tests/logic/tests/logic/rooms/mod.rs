@@ -3,6 +3,7 @@
 mod exports;
 mod finds;
 mod flow;
+mod pictures;
 mod properties;
 mod voting;
 
