@@ -132,7 +132,7 @@ test("a pack with pictures runs alike on the command line, the device and the se
 });
 
 test("a teacher's picture is on the wall and the phones, and the model is asked about it", async (t) => {
-  const host = await ui.open(t, server.url, { at: "#teach" });
+  const host = await ui.open(t, server.url, { at: "#host" });
   await press(host, "New lesson");
   await host.locator("#pasted").fill("What is this? | a ball | a box\nWe drink ___. | tea | milk");
   await press(host, "Add these lines");
