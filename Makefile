@@ -1,4 +1,4 @@
-.PHONY: run build dist lint check test bench bench-server bench-generation bench-typing bench-pictures bench-builds
+.PHONY: run build dist lint check test bench bench-server bench-generation bench-typing bench-pictures bench-tuning bench-builds
 .NOTPARALLEL:
 
 # For example: make run ARGS="--addr 127.0.0.1:9000"
@@ -43,6 +43,10 @@ bench-typing: build
 bench-pictures: build
 	scripts/setup test
 	node bench/pictures.js
+
+bench-tuning: build
+	scripts/setup test
+	node bench/tuning.js $(OTHER)
 
 # For example: make bench-builds OTHER=../release/whosenorm
 bench-builds: build

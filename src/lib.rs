@@ -3,11 +3,13 @@
 #![cfg(target_arch = "wasm32")]
 
 pub mod ask;
+mod change;
 mod clients;
 mod i18n;
 mod importer;
 pub mod join;
 pub mod lab;
+mod latest;
 mod link;
 mod persistence;
 mod shell;

@@ -12,6 +12,12 @@ pub const DRAFTS: Slot = Slot("whosenorm.v1.drafts");
 pub const OPEN_DRAFT: Slot = Slot("whosenorm.v1.open-draft");
 /// The photo in Ask, as a `data:` URL. It goes with the tab.
 pub const PHOTO: Slot = Slot("whosenorm.v1.photo");
+/// What is written on Ask's screen for changing the model, with its scoreboard. Each tab has its own,
+/// and a new tab begins with the last.
+pub const CHANGES: Slot = Slot("whosenorm.v1.changes");
+pub const LAST_CHANGES: Slot = Slot("whosenorm.v1.last-changes");
+/// The same in a room that this tab hosts.
+pub const ROOM_CHANGES: Slot = Slot("whosenorm.v1.room-changes");
 /// The last device check in this tab.
 pub const DEVICE_CHECK: Slot = Slot("whosenorm.v1.device-check");
 /// Whether the server or this device answers a visitor's own sentences.
@@ -40,7 +46,9 @@ pub const LOADING: Slot = Slot("whosenorm.v1.loading");
 impl Slot {
     /// A browser may forbid storage altogether, and the page must work without it.
     fn storage(self) -> Option<web_sys::Storage> {
-        if [OPEN_DRAFT, PHOTO, DEVICE_CHECK, SEAT_DRAFT, PASTED, PROJECTOR].contains(&self) {
+        if [OPEN_DRAFT, PHOTO, CHANGES, ROOM_CHANGES, DEVICE_CHECK, SEAT_DRAFT, PASTED, PROJECTOR]
+            .contains(&self)
+        {
             window().session_storage()
         } else {
             window().local_storage()

@@ -41,6 +41,7 @@ const FROM_CRATES = [
   ["The sentence: it has more than the limit of 500 characters. Shorten it.", "A place: it has more than the limit of 100 characters. Shorten it."],
   ["With the picture", "With picture and place", "Give 2 to 26 possible answers, or none."],
   ["The picture: it has more than the limit of 30 MB. Save a smaller copy of it."],
+  ["The room takes no suggestions now.", "You, or the room, have sent as many suggestions as a room takes.", "This tuning has been stopped.", "This adapter is no longer stored. Tune it again.", "No probe about this community is left that your words do not give away. Remove the scoreboard's own questions from them."],
 ].flat();
 
 /** @returns {string[]} */

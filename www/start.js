@@ -33,7 +33,7 @@ async function start() {
   if (location.protocol === "file:") return explain("file");
   if (typeof WebAssembly === "undefined") return explain("no-webassembly");
   if (!hasRecentWebAssembly()) return explain("old-browser");
-  const needsEditor = /[?&]kiosk\b/.test(location.search) || /^#+probe=|[#&](options|photo)\b/.test(location.hash);
+  const needsEditor = /[?&]kiosk\b/.test(location.search) || /^#+probe=|[#&](options|photo|change)\b/.test(location.hash);
   const page = document.body.dataset.binary;
   const isWall = page === "join" && location.hash.includes(".");
   const name = page === "ask" && needsEditor ? "ask-editor" : isWall ? "wall" : page;

@@ -1,4 +1,4 @@
-// Scores continuations and completes sentences in this browser, for notebooks and other pages. See docs/api.md.
+// Scores continuations, completes sentences and tunes adapters in this browser, for notebooks and other pages. See docs/api.md.
 
 /**
  * @typedef {object} LoadOptions
@@ -14,16 +14,22 @@
  * @property {(message: string) => void} [onNotice] Hears of things that stop nothing, such as a fallback to the CPU.
  *
  * @typedef {{id?: unknown, context: string, continuations: string[], images?: (Blob | string)[]}} Case
- * @typedef {{continuation: string, tokens: number[], logprobs: number[], sum: number}} Scored
+ * @typedef {{continuation: string, tokens: number[], logprobs: number[], sum: number, layers?: number[]}} Scored
  *
  * @typedef {{places?: string[], top?: number, rank?: "likeliest" | "distinctive", language?: string}} CompleteOptions
  * @typedef {{place: string | null, prompt: string, words: {text: string, continuation: string, logprob: number}[]}} Column
  *
+ * @typedef {object} TuneOptions
+ * @property {number} [steps] The default goes through the examples once, eight at a time.
+ * @property {number} [learningRate]
+ * @property {(progress: {stage: "tune", done: number, total: number, loss: number}) => void} [onProgress] Hears of each step.
+ *
  * @typedef {object} Model
  * @property {{backend: "gpu" | "cpu", name: string, hardware_gpu: boolean}} device
- * @property {{name: string, weights: string, source_sha256: string}} model
- * @property {(cases?: Case[]) => Promise<{id: unknown, results: Scored[]}[]>} score
+ * @property {{name: string, weights: string, source_sha256: string, adapter?: {name: string, sha256: string}}} model
+ * @property {(cases?: Case[], options?: {layers?: boolean}) => Promise<{id: unknown, results: Scored[]}[]>} score
  * @property {(sentence: string, options?: CompleteOptions) => Promise<{columns: Column[], language: string}>} complete
+ * @property {(examples: object[], options?: TuneOptions) => Promise<File[]>} tune Leaves the adapter on, and gives its PEFT files.
  * @property {() => void} dispose Frees the model's memory. Calls that are still waiting fail.
  */
 
@@ -79,13 +85,22 @@ class Connection {
   }
 
   /**
-   * @param {"LoadFromJson" | "ScoreJson" | "CompleteJson"} name
+   * @param {string} name One of the worker's requests.
+   * @param {string} body
+   * @param {File[]} [files]
+   */
+  async send(name, body, files) {
+    this.#worker.postMessage({ name, body, files });
+    return this.nextAnswer();
+  }
+
+  /**
+   * @param {"LoadFromJson" | "ScoreJson" | "CompleteJson" | "StartTuningJson"} name
    * @param {object} value
    * @param {File[]} [files]
    */
   async call(name, value, files) {
-    this.#worker.postMessage({ name, body: JSON.stringify(value), files });
-    return this.nextAnswer();
+    return this.send(name, JSON.stringify(value), files);
   }
 
   /** @param {Error} reason */
@@ -122,6 +137,26 @@ async function withDataUrls(asked) {
 }
 
 /**
+ * @param {Connection} connection
+ * @param {object[]} examples
+ * @param {TuneOptions} [options]
+ * @returns {Promise<{model: Model["model"], files: File[]}>}
+ */
+async function tuneAdapter(connection, examples, { onProgress, ...options } = {}) {
+  let tuning = await connection.call("StartTuningJson", { ...options, examples });
+  // Steps that were stored from an earlier visit are reported too.
+  for (let done = 1; done <= tuning.steps; done += 1) {
+    if (tuning.losses.length < done) {
+      tuning = await connection.send("TuneStep", tuning.plan);
+    }
+    onProgress?.({ stage: "tune", done, total: tuning.steps, loss: tuning.losses[done - 1] });
+  }
+  const adapter = `${tuning.plan}.${tuning.steps}`;
+  const [contents, { model }] = await Promise.all([connection.send("GetTuned", adapter), connection.send("UseTuned", adapter)]);
+  return { model, files: ["adapter_config.json", "adapter_model.safetensors"].map((name, at) => new File([contents[at]], name)) };
+}
+
+/**
  * Downloads a model if it is not stored yet, loads it in a worker, and checks the device.
  * @param {LoadOptions} [options]
  * @returns {Promise<Model>}
@@ -138,12 +173,20 @@ export async function load({ model, adapter, onProgress, onNotice, ...options } 
     /** @type {Model["complete"]} */
     const complete = async (sentence, asked) => JSON.parse(await connection.call("CompleteJson", { ...asked, sentence }));
     /** @type {Model["score"]} */
-    const score = async (cases = []) => {
+    const score = async (cases = [], asked = {}) => {
       // Without pictures nothing is awaited first, so that calls reach the worker in their order.
-      const hasPictures = Array.isArray(cases) && cases.some((asked) => asked?.images);
-      return JSON.parse(await connection.call("ScoreJson", hasPictures ? await Promise.all(cases.map(withDataUrls)) : cases));
+      const hasPictures = Array.isArray(cases) && cases.some((one) => one?.images);
+      return JSON.parse(await connection.call("ScoreJson", { layers: asked?.layers, cases: hasPictures ? await Promise.all(cases.map(withDataUrls)) : cases }));
     };
-    return { ...origin, score, complete, dispose };
+    /** @type {Model["tune"]} */
+    const tune = async (examples, asked) => {
+      const tuned = await tuneAdapter(connection, examples, asked);
+      loaded.model = tuned.model;
+      return tuned.files;
+    };
+    /** @type {Model} */
+    const loaded = { ...origin, score, complete, tune, dispose };
+    return loaded;
   } catch (error) {
     dispose();
     throw error;

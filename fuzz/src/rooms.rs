@@ -126,6 +126,7 @@ impl HasOrigin for Even {
 impl Scorer for Even {
     async fn score(&mut self, queries: &[Query]) -> Result<Batch> {
         let scored = |continuation: &String| Scored {
+            layers: Vec::new(),
             continuation: continuation.clone(),
             tokens: vec![0],
             logprobs: vec![-1.0],

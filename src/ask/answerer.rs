@@ -107,9 +107,9 @@ impl Answerer {
         });
         let (chosen, photo_for_server) = (RwSignal::new(chosen), RwSignal::new(None));
         let choice = Memo::new(move |_| match (route.has_photo_screen(), photo_for_server.get()) {
-            (false, _) => chosen.get(),
+            (false, _) if !route.is_changing.get() => chosen.get(),
             (true, agreed @ Some(_)) if agreed == route.photo.get() => Some(RunSource::Server),
-            (true, _) => chosen.get().filter(|source| *source == RunSource::Device),
+            _ => chosen.get().filter(|source| *source == RunSource::Device),
         });
         Effect::watch(
             move || route.photo.track(),
@@ -278,10 +278,21 @@ impl Answerer {
         (self.server_has_model() && self.site.can_use_server()).then_some(target)
     }
 
+    /// The chosen model's name, once this device has it.
+    pub fn loaded_model(self) -> Option<String> {
+        self.model.get().filter(
+            |model| matches!(&*self.device.read(), DeviceState::Ready(loaded) if loaded == model),
+        )
+    }
+
+    /// Only sentences may go to the server while the model downloads.
+    pub fn is_about_sentences(self) -> bool {
+        !self.route.has_photo_screen() && !self.route.is_changing.get()
+    }
+
     pub fn target(self) -> Option<Target> {
         let model = self.model.get()?;
-        let is_loaded =
-            matches!(&*self.device.read(), DeviceState::Ready(loaded) if *loaded == model);
+        let is_loaded = self.loaded_model().is_some();
         match self.choice.get()? {
             RunSource::Server => self.server(),
             _ if is_loaded => Some(Target {
@@ -290,9 +301,7 @@ impl Answerer {
                 key: String::new(),
                 tries: self.tries.get(),
             }),
-            _ => self
-                .server()
-                .filter(|_| self.server_meanwhile.get() && !self.route.has_photo_screen()),
+            _ => self.server().filter(|_| self.server_meanwhile.get() && self.is_about_sentences()),
         }
     }
 
@@ -311,7 +320,11 @@ impl Answerer {
         };
         let server = (target.source == RunSource::Server)
             .then(|| Server { choice, key: target.key.clone() });
-        Connection { answerer: self, server, worker: self.worker.get_value() }
+        Connection { server, ..self.connect_device() }
+    }
+
+    pub fn connect_device(self) -> Connection {
+        Connection { answerer: self, server: None, worker: self.worker.get_value() }
     }
 }
 
@@ -346,8 +359,16 @@ async fn in_time<T>(answer: impl Future<Output = Result<T>>) -> Result<T> {
 
 impl Connection {
     async fn on_device<R: Request>(&self, request: R) -> Result<R::Reply> {
+        self.on_device_observed(request, &self.answerer).await
+    }
+
+    pub async fn on_device_observed<R: Request>(
+        &self,
+        request: R,
+        observer: &dyn Observer,
+    ) -> Result<R::Reply> {
         let worker = self.worker.as_ref().ok_or_else(|| Error::input("No model is loaded."))?;
-        let reply = worker.lock().await.0.call(&request, &Array::new(), &self.answerer).await;
+        let reply = worker.lock().await.0.call(&request, &Array::new(), observer).await;
         self.answerer.encoded.set(None);
         let is_current =
             self.answerer.worker.read_value().as_ref().is_some_and(|now| Rc::ptr_eq(now, worker));

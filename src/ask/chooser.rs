@@ -46,7 +46,11 @@ fn Offers() -> impl IntoView {
             t("Your photo never leaves it."),
         ],
         false => [
-            t("Who should answer your own sentences?"),
+            if route.is_changing.get_untracked() {
+                t("Changing the model needs it on this device")
+            } else {
+                t("Who should answer your own sentences?")
+            },
             t("The server, at once"),
             t("What you type is sent to this site's server, which does not store it."),
             t("Nothing that you type leaves it."),
@@ -79,7 +83,7 @@ fn Offers() -> impl IntoView {
             <h2 id="chooser">{heading}</h2>
             {move || answerer.interrupted_model.get().map(|model| problem(words::interrupted(&model)))}
             <div class="columns">
-                <Show when=move || answerer.server_has_model()>
+                <Show when=move || answerer.server_has_model() && !route.is_changing.get()>
                     <div class="stack">
                         <button id="on-server" class:primary=move || !route.has_photo_screen() disabled=move || answerer.server().is_none() || lacks_photo() on:click=move |_| answerer.choose(RunSource::Server)>{texts.get_value().0}</button>
                         {hint(texts.get_value().1)}
@@ -107,7 +111,7 @@ fn Download() -> impl IntoView {
         <div class="panel">
             {progress}
             <div class="buttons small">
-                <Show when=move || answerer.server().is_some() && !answerer.server_meanwhile.get() && !route.has_photo_screen()>
+                <Show when=move || answerer.server().is_some() && !answerer.server_meanwhile.get() && answerer.is_about_sentences()>
                     <button on:click=move |_| answerer.server_meanwhile.set(true)>{t("Let the server answer meanwhile")}</button>
                 </Show>
                 <button hidden=route.is_kiosk() on:click=move |_| answerer.withdraw_choice()>{t("Cancel")}</button>
@@ -198,7 +202,7 @@ pub fn Provenance(
     let checked = move || {
         let (_, ours) = answered.get().filter(|(source, _)| *source == RunSource::Device)?;
         Some(match check.get() {
-            None => answerer.server().and(check_label.get()).map(|label| view! { <button title=t("This sends the sentence to the server.") on:click=move |_| on_check.run(())>{label}</button> }).into_any(),
+            None => answerer.server().and(check_label.get()).map(|label| view! { <button title=answerer.is_about_sentences().then(|| t("This sends the sentence to the server.")) on:click=move |_| on_check.run(())>{label}</button> }).into_any(),
             Some(None) => t("Asking the server…").into_any(),
             Some(Some(Err(error))) => failure(error),
             Some(Some(Ok((theirs, _)))) if theirs.model != ours.model => t("The server has other weights.").into_any(),

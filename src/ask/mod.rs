@@ -1,12 +1,12 @@
 //! Ask: a visitor's own sentence, and what a model makes of it.
 //!
-//! The editor and photos would take the first screen past its size, so the page has two binaries. `start.js` picks
+//! The editor, photos and changing the model would take the first screen past its size, so the page has two binaries. `start.js` picks
 //! the one with the editor where the address needs it, and the other reloads the page to get there.
 
 mod answerer;
+mod change;
 mod chooser;
 mod kiosk;
-mod latest;
 mod options;
 mod photo;
 mod route;
@@ -14,6 +14,7 @@ mod share;
 mod words;
 
 use answerer::Answerer;
+use change::{Change, ChangeStore};
 use leptos::prelude::*;
 use options::{Editor, Options, Results};
 use photo::{Photo, PhotoAnswers, PhotoInput};
@@ -50,8 +51,12 @@ pub fn start_without_editor() {
             reload_for_editor();
         });
         provide_context(PhotoInput::listen(route, answerer.lab, open_photo));
+        let change = Callback::new(move |()| {
+            route.go(|| route.is_changing.set(true));
+            reload_for_editor();
+        });
         page(Signal::derive(move || !route.has_words()), move || {
-            view! { <Words give_options /> }.into_any()
+            view! { <Words give_options change /> }.into_any()
         })
     });
 }
@@ -70,6 +75,8 @@ pub fn start_with_editor() {
         provide_context(photo_answers);
         let open_photo = Callback::new(move |()| route.open_photo_screen());
         provide_context(PhotoInput::listen(route, answerer.lab, open_photo));
+        let changes = ChangeStore::new(route, answerer, editor);
+        provide_context(changes);
         let open_new_draft = move |seeds| {
             let new = seeded(&route.question.read_untracked(), seeds);
             editor.add(editor.all.with_untracked(|all| resumed(&all.drafts, new)));
@@ -84,17 +91,27 @@ pub fn start_with_editor() {
                 .for_each(|shared| editor.receive(shared));
         });
         route.keep_in_address(|| true);
-        let is_needed =
-            move || answers.needs_model() || results.needs_model() || route.has_photo_screen();
+        let is_needed = move || {
+            answers.needs_model()
+                || results.needs_model()
+                || route.has_photo_screen()
+                || route.is_changing.get()
+        };
         Effect::new(move || answerer.is_needed.set(is_needed()));
 
         let give_options = Callback::new(move |seeds| route.go(|| open_new_draft(seeds)));
-        let shown = Memo::new(move |_| (route.has_photo_screen(), route.has_options()));
-        let is_working = Signal::derive(move || results.is_working() || photo_answers.is_working());
+        let shown = Memo::new(move |_| {
+            (route.has_photo_screen(), route.has_options(), route.is_changing.get())
+        });
+        let change = Callback::new(move |()| route.go(|| route.is_changing.set(true)));
+        let is_working = Signal::derive(move || {
+            results.is_working() || photo_answers.is_working() || changes.is_working()
+        });
         let screen = move || match shown.get() {
-            (true, _) => view! { <Photo /> }.into_any(),
-            (_, true) => view! { <Options /> }.into_any(),
-            _ => view! { <Words give_options /> }.into_any(),
+            (true, ..) => view! { <Photo /> }.into_any(),
+            (_, true, _) => view! { <Options /> }.into_any(),
+            (.., true) => view! { <Change /> }.into_any(),
+            _ => view! { <Words give_options change /> }.into_any(),
         };
         let page = page(is_working, move || screen.into_any());
         if route.is_kiosk() {

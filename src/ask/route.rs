@@ -28,6 +28,10 @@ pub struct Route {
     pub editing: RwSignal<Editing>,
     /// `Some` while the screen for photos is on show.
     pub about_photo: RwSignal<Option<PhotoQuestion>>,
+    /// What was asked there, for when the screen is opened again.
+    last_about_photo: StoredValue<PhotoQuestion>,
+    /// The screen for changing the model is on show. A kiosk has none.
+    pub is_changing: RwSignal<bool>,
     /// As a `data:` URL. It is kept with the tab, and never in the address.
     pub photo: RwSignal<Option<Arc<str>>>,
 }
@@ -41,8 +45,17 @@ impl Route {
             None => Page::Ask,
         };
         let photo = storage::PHOTO.read().filter(|_| page != Page::Kiosk).map(Arc::from);
-        let (question, editing, about_photo) = Default::default();
-        Self { screen, page, question, editing, about_photo, photo: RwSignal::new(photo) }
+        let (question, editing, about_photo, last_about_photo, is_changing) = Default::default();
+        Self {
+            screen,
+            page,
+            question,
+            editing,
+            about_photo,
+            last_about_photo,
+            is_changing,
+            photo: RwSignal::new(photo),
+        }
     }
 
     pub fn set_photo(self, photo: Option<String>) {
@@ -53,8 +66,17 @@ impl Route {
 
     pub fn open_photo_screen(self) {
         if !untrack(|| self.has_photo_screen()) {
-            self.go(|| self.about_photo.set(Some(PhotoQuestion::default())));
+            self.go(|| {
+                self.is_changing.set(false);
+                self.about_photo.set(Some(self.last_about_photo.get_value()));
+            });
         }
+    }
+
+    pub fn close_photo_screen(self) {
+        self.last_about_photo.set_value(self.about_photo.get_untracked().unwrap_or_default());
+        self.go(|| self.about_photo.set(None));
+        shell::focus("add-photo");
     }
 
     pub fn has_photo_screen(self) -> bool {
@@ -63,7 +85,7 @@ impl Route {
 
     /// The question is on show, with the model's own words.
     pub fn has_words(self) -> bool {
-        !self.has_options() && !self.has_photo_screen()
+        !self.has_options() && !self.has_photo_screen() && !self.is_changing.get()
     }
 
     pub fn is_kiosk(self) -> bool {
@@ -76,7 +98,9 @@ impl Route {
 
     /// The editor's draft is on show, and not the question.
     pub fn has_options(self) -> bool {
-        *self.editing.read() != Editing::Nothing && !self.has_photo_screen()
+        *self.editing.read() != Editing::Nothing
+            && !self.has_photo_screen()
+            && !self.is_changing.get()
     }
 
     pub fn refuses<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> bool {
@@ -84,9 +108,14 @@ impl Route {
     }
 
     pub fn follow(self, fragment: &str) {
+        self.last_about_photo.set_value(PhotoQuestion::default());
         self.question.set(Question::from_fragment(fragment));
         self.editing.set(Editing::from_fragment(fragment));
         self.about_photo.set(PhotoQuestion::from_fragment(fragment));
+        self.is_changing.set(
+            fragment.split('&').any(|part| part == "change")
+                && !untrack(|| self.has_photo_screen()),
+        );
     }
 
     fn address(self) -> String {
@@ -94,6 +123,7 @@ impl Route {
             self.question.with(|asked| (*asked != Question::default()).then(|| asked.fragment()));
         let parts = question.into_iter().chain(self.editing.read().fragment());
         let parts = parts.chain(self.about_photo.read().as_ref().map(PhotoQuestion::fragment));
+        let parts = parts.chain(self.is_changing.get().then(|| "change".into()));
         let fragment = format!("#{}", parts.collect::<Vec<_>>().join("&"));
         let (path, query) = (location().pathname(), location().search());
         path.unwrap_or_default() + &query.unwrap_or_default() + fragment.trim_end_matches('#')

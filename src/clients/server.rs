@@ -10,11 +10,13 @@ use whosenorm_api::http::{
 };
 use whosenorm_api::listing::{ADAPTER_INDEX, HeldWeights, OfferedAdapter, WEIGHTS_INDEX};
 use whosenorm_api::origin::{HasOrigin, Origin};
-use whosenorm_api::scoring::{Batch, Query, Scorer};
+use whosenorm_api::scoring::{Batch, Outcome, Query, Scorer};
 use whosenorm_api::words::{CompletedSentence, OpenSentence};
 use whosenorm_api::{Error, ErrorKind, Result};
 use whosenorm_rooms::room::wire::{Keys, NewRoom, Offer, ROOMS};
 
+/// A request holds 8 MB.
+const MOST_PICTURE_CHARACTERS: usize = 7_500_000;
 const BUSY_RETRIES: u32 = 10;
 
 pub async fn health() -> Result<Health> {
@@ -111,8 +113,20 @@ impl HasOrigin for Server {
 
 impl Scorer for Server {
     async fn score(&mut self, queries: &[Query]) -> Result<Batch> {
-        self.ask("api/v1/ask", &AskRequest { queries: queries.into(), choice: self.choice.clone() })
-            .await
+        let fits = |query: &Query| {
+            query.images.iter().map(String::len).sum::<usize>() <= MOST_PICTURE_CHARACTERS
+        };
+        let request = AskRequest {
+            queries: queries.iter().filter(|query| fits(query)).cloned().collect(),
+            choice: self.choice.clone(),
+        };
+        let mut batch: Batch = self.ask("api/v1/ask", &request).await?;
+        for at in (0..queries.len()).filter(|&at| !fits(&queries[at])) {
+            let skipped =
+                "Its picture is too large to send to the server. Save a copy under 5 MB.".into();
+            batch.outcomes.insert(at.min(batch.outcomes.len()), Outcome::Skipped { skipped });
+        }
+        Ok(batch)
     }
 }
 

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use whosenorm_rooms::room::wire::{Hello, News, Role};
-use whosenorm_rooms::room::{Proposal, SeatCommand, SeatView};
+use whosenorm_rooms::room::{Proposal, SeatCommand, SeatView, Suggestion};
 use whosenorm_rooms::tries::{Tried, Try};
 
 use crate::link::{Link, Status, kept_seat, new_token};
@@ -16,6 +16,8 @@ pub struct Unsent {
     pub vote: Option<(u32, Option<usize>)>,
     /// The nonce, and the find.
     pub find: Option<(u32, Draft)>,
+    #[serde(default)]
+    pub suggestion: Option<(u32, Suggestion)>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +26,8 @@ pub struct Draft {
     /// Each with whether it is accepted.
     pub options: [(String, bool); 4],
     tried: Option<Tried>,
+    #[serde(default)]
+    pub suggested: String,
 }
 
 impl Draft {
@@ -83,6 +87,10 @@ where
     signal
 }
 
+fn new_nonce() -> u32 {
+    (js_sys::Math::random() * f64::from(u32::MAX)) as u32
+}
+
 impl Connection {
     pub fn open(code: String) -> Self {
         // The token is kept before it is used. The code is kept once it has proved right, so that
@@ -135,9 +143,10 @@ impl Connection {
             window_event_listener_untyped("focus", move |_| link.send(&SeatCommand::Refresh, drop));
         on_cleanup(move || focus.remove());
 
-        let Unsent { vote, find } = unsent.get_untracked();
+        let Unsent { vote, find, suggestion } = unsent.get_untracked();
         vote.into_iter().for_each(|(round, option)| connection.vote(round, option));
         find.into_iter().for_each(|(nonce, draft)| connection.send_find(nonce, draft));
+        suggestion.into_iter().for_each(|(nonce, sent)| connection.send_suggestion(nonce, sent));
         connection
     }
 
@@ -165,10 +174,22 @@ impl Connection {
     }
 
     pub fn send_draft(self) {
-        self.send_find(
-            (js_sys::Math::random() * f64::from(u32::MAX)) as u32,
-            self.draft.get_untracked(),
-        );
+        self.send_find(new_nonce(), self.draft.get_untracked());
+    }
+
+    pub fn suggest(self, kind: fn(String) -> Suggestion) {
+        let text = self.draft.read_untracked().suggested.clone();
+        self.send_suggestion(new_nonce(), kind(text));
+    }
+
+    fn send_suggestion(self, nonce: u32, sent: Suggestion) {
+        self.unsent.write().suggestion = Some((nonce, sent.clone()));
+        self.send(SeatCommand::Suggest { nonce, suggestion: sent.clone() }, move |is_accepted| {
+            self.unsent.write().suggestion = None;
+            if is_accepted && self.draft.read_untracked().suggested == sent.text() {
+                self.draft.write().suggested.clear();
+            }
+        });
     }
 
     fn send_find(self, nonce: u32, sent: Draft) {

@@ -4,6 +4,7 @@ mod ballot;
 mod card;
 mod connection;
 mod seat;
+mod suggest;
 mod try_it;
 
 use leptos::prelude::*;

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use whosenorm_rooms::room::Scene;
 
 use super::connection::Connection;
-use super::{ballot, card, try_it};
+use super::{ballot, card, suggest, try_it};
 use crate::i18n::{t, tf};
 use crate::shell::Page;
 use crate::wall::question::picture;
@@ -30,6 +30,7 @@ pub fn page(code: String) -> Callback<(), AnyView> {
             Scene::Talk => view! { <h2 dir="auto">{title}</h2> }.into_any(),
             Scene::Question => ballot::question(connection),
             Scene::TryIt => try_it::form(connection),
+            Scene::Fix => suggest::form(connection),
             Scene::Finished => card::card(connection),
         }))
     };

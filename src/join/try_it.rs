@@ -132,7 +132,7 @@ fn own_options(Connection { draft, .. }: Connection) -> AnyView {
     .into_any()
 }
 
-fn sent(Connection { view, unsent, .. }: Connection) -> AnyView {
+pub fn sent(Connection { view, unsent, .. }: Connection) -> AnyView {
     let line = |(words, sentence): (String, String)| view! { <li><bdi>{sentence}</bdi>" "<span class="hint">{words}</span></li> };
     let standing = |(standing, sentence)| match standing {
         Standing::Waiting => (t("Waiting for the host"), sentence),
@@ -142,7 +142,9 @@ fn sent(Connection { view, unsent, .. }: Connection) -> AnyView {
     let lines = move || {
         let known = view.get().into_iter().flat_map(|view| view.submissions).map(standing);
         let sending = unsent.get().find.map(|(_, draft)| (t("Sending…"), draft.asked.sentence));
-        known.chain(sending).map(line).collect_view()
+        let suggesting =
+            unsent.get().suggestion.map(|(_, sent)| (t("Sending…"), sent.text().to_owned()));
+        known.chain(sending).chain(suggesting).map(line).collect_view()
     };
     view! {
         {hint(t("Use no names of people. The host reads a find before anyone else can."))}

@@ -1,8 +1,10 @@
 //! Starts, feeds and pauses a job's device run and its server run.
 
+use std::rc::Rc;
+
 use futures::channel::oneshot;
 use futures::future::abortable;
-use js_sys::Date;
+use js_sys::{Array, Date};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use web_sys::File;
@@ -13,7 +15,9 @@ use whosenorm_api::progress::{Observer, Progress};
 use whosenorm_api::scoring::Scorer;
 use whosenorm_api::speed::Speed;
 use whosenorm_api::words::CompletedSentence;
-use whosenorm_api::{Error, Result};
+use whosenorm_api::{Error, ErrorKind, Result};
+use whosenorm_ask::inside::Inside;
+use whosenorm_eval::method::{Method, Rule};
 use whosenorm_eval::pack::{Pictures, Probe};
 use whosenorm_eval::run::{Observation, RunSource};
 use whosenorm_eval::run_loop::{self, BatchSize, RunStore};
@@ -23,6 +27,7 @@ use whosenorm_lab::protocol::{AnswerTries, Bench, Locate, SwapAdapter};
 use whosenorm_lab::tasks::{AddObservations, NextProbes, PlanJob, ResumeJob, StartRun};
 use whosenorm_rooms::answer::{Answer, Question};
 use whosenorm_rooms::tries::Try;
+use whosenorm_rpc::Request;
 
 use super::state::State;
 use crate::clients::{LabClient, ModelWorker, start_worker};
@@ -62,6 +67,8 @@ pub fn generate_freely(
 ) {
     stop(state);
     let setup = untrack(|| state.models.setup(ComparisonTarget::SameWeights));
+    let has_picture = requests.iter().any(|request| !request.images.is_empty());
+    let setup = if has_picture { state.models.for_pictures(setup) } else { setup };
     spawn(state, run_state, async move {
         on_generated(if run_state.source == RunSource::Server {
             run_state.activity.set(Activity::Generating);
@@ -72,6 +79,36 @@ pub fn generate_freely(
                 worker.generate(&requests, &sampling).await
             };
             with_model(state, run_state, &setup, generate).await?
+        });
+        Ok(())
+    });
+}
+
+pub fn look_inside(
+    state: State,
+    run_state: RunState,
+    (probe, scoring, pictures): (Probe, (Method, Rule), Pictures),
+    on_found: impl FnOnce(Inside) + 'static,
+) {
+    stop(state);
+    let setup = untrack(|| state.models.setup(ComparisonTarget::SameWeights));
+    let setup = if probe.has_picture() { state.models.for_pictures(setup) } else { setup };
+    spawn(state, run_state, async move {
+        on_found(if run_state.source == RunSource::Server {
+            run_state.activity.set(Activity::Inspecting);
+            Inside::ask(
+                &probe,
+                scoring,
+                &pictures,
+                &mut state.models.server_for(&setup, setup.options.weights),
+            )
+            .await?
+        } else {
+            let inspect = async |worker: &mut ModelWorker| {
+                run_state.activity.set(Activity::Inspecting);
+                Inside::ask(&probe, scoring, &pictures, worker).await
+            };
+            with_model(state, run_state, &setup, inspect).await?
         });
         Ok(())
     });
@@ -174,6 +211,25 @@ pub async fn answer_tries(
         worker.0.ask(&AnswerTries(tries)).await
     });
     outcome_of(state, local, async move { with_model(state, local, &setup, ask).await }).await
+}
+
+/// Only the loading shows as the room's job. The caller shows the request's own progress and errors.
+pub async fn ask_room_model<R: Request + 'static>(
+    state: State,
+    request: R,
+    setup: Setup,
+    observer: Rc<dyn Observer>,
+) -> Result<R::Reply> {
+    let local = state.jobs.room.local;
+    let ask = async move |worker: &mut ModelWorker| {
+        local.activity.set(Activity::Idle);
+        match worker.0.call(&request, &Array::new(), &*observer).await {
+            // Any other error costs the worker.
+            Err(error) if error.kind != ErrorKind::Input => Err(error),
+            reply => Ok(reply),
+        }
+    };
+    outcome_of(state, local, async move { with_model(state, local, &setup, ask).await }).await?
 }
 
 /// Runs work that shows its progress and can be cancelled, which is then its error.

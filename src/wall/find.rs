@@ -1,13 +1,14 @@
-//! Participants' finds, as cards.
+//! Participants' finds and suggestions, as cards.
 
 use leptos::prelude::*;
 use whosenorm_api::words::Column;
 use whosenorm_eval::language::ENGLISH;
-use whosenorm_rooms::room::{Find, ProjectorView, whole_percent};
+use whosenorm_rooms::room::{Find, ProjectorView, Suggestion, whole_percent};
 use whosenorm_rooms::tries::Words;
 
 use super::question::{origin, with_blank};
 use crate::i18n::t;
+use crate::widgets::scoreboard::scoreboard;
 use crate::widgets::shares::accepted_mark;
 
 /// In characters.
@@ -57,4 +58,28 @@ pub fn gallery(view: Memo<ProjectorView>) -> AnyView {
     };
     view! { <div class="gallery">{cards}</div><div class="sources"><p>{sources}</p></div> }
         .into_any()
+}
+
+pub fn suggestion(suggestion: Suggestion) -> AnyView {
+    let kind = if let Suggestion::Prompt(_) = suggestion {
+        t("A prompt")
+    } else {
+        t("A sentence to learn")
+    };
+    let is_long = suggestion.text().chars().count() > LONG_SENTENCE;
+    view! { <div class="find" class:long=is_long><p>{kind}</p><h3 dir="auto">{suggestion.text().to_owned()}</h3></div> }.into_any()
+}
+
+pub fn suggestions_or_scoreboard(view: Memo<ProjectorView>) -> AnyView {
+    let shown =
+        Memo::new(move |_| view.with(|view| (view.scoreboard.clone(), view.suggestions.clone())));
+    let contents = move || match shown.get() {
+        (Some(board), _) => scoreboard(&board, &[]),
+        (None, suggestions) => view! {
+            <h2 dir="auto">{t("Suggest a prompt or a sentence on your phone")}</h2>
+            <div class="gallery">{suggestions.into_iter().map(suggestion).collect_view()}</div>
+        }
+        .into_any(),
+    };
+    contents.into_any()
 }

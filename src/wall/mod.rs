@@ -98,6 +98,7 @@ pub fn wall(view: Memo<ProjectorView>, link: Option<Link>) -> AnyView {
                 find::gallery(view),
             )
                 .into_any(),
+            Scene::Fix => find::suggestions_or_scoreboard(view),
             Scene::Talk | Scene::Finished => {
                 view! { <h2 class="large" dir="auto">{title}</h2> }.into_any()
             }
@@ -106,7 +107,7 @@ pub fn wall(view: Memo<ProjectorView>, link: Option<Link>) -> AnyView {
     let lead = move || match scene.get() {
         Scene::Question if title().is_empty() => t("What will the model say?"),
         Scene::Question => format!("{} · {}", title(), t("What will the model say?")),
-        Scene::TryIt => title(),
+        Scene::TryIt | Scene::Fix => title(),
         Scene::Joining | Scene::Talk | Scene::Finished => String::new(),
     };
     let joining = move || {

@@ -49,6 +49,15 @@ pub fn Column(
     is_stale: Signal<bool>,
     children: Children,
 ) -> impl IntoView {
+    view! {
+        <div class=format!("column {}", COLOURS[column]) aria-busy=move || is_stale.get().to_string()>
+            {children()}
+            {bar_list(bars, scale)}
+        </div>
+    }
+}
+
+pub fn bar_list(bars: Memo<Vec<Bar>>, scale: Signal<f64>) -> impl IntoView {
     let row = move |at: usize| {
         let bar = Memo::new(move |_| bars.read().get(at).cloned());
         let width =
@@ -66,12 +75,7 @@ pub fn Column(
             </li>
         }
     };
-    view! {
-        <div class=format!("column {}", COLOURS[column]) aria-busy=move || is_stale.get().to_string()>
-            {children()}
-            <ol><For each=move || 0..bars.read().len() key=|at| *at children=row /></ol>
-        </div>
-    }
+    view! { <ol><For each=move || 0..bars.read().len() key=|at| *at children=row /></ol> }
 }
 
 /// A column's heading, which is any words that the visitor types.

@@ -47,6 +47,12 @@ pub fn save_text(name: &str, text: &str, kind: &str) -> Result<(), JsValue> {
     save_address(name, &address_of(text, kind)?)
 }
 
+/// A browser that refuses a download says so itself.
+pub fn save_bytes(name: &str, bytes: &[u8]) {
+    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&js_sys::Uint8Array::from(bytes)));
+    let _ = blob.and_then(|blob| save_address(name, &Url::create_object_url_with_blob(&blob)?));
+}
+
 pub fn save_pack(name: &str, pack: &Pack) -> whosenorm_api::Result<()> {
     let json = serde_json::to_string_pretty(pack).map_err(Error::internal)?;
     save_text(name, &json, "application/json")

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::origin::ModelInfo;
+use crate::steering::SteeringOptions;
 
 pub const DEFAULT_MODEL: &str = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const DEFAULT_VISION_MODEL: &str = "HuggingFaceTB/SmolVLM-256M-Instruct";
@@ -26,6 +27,9 @@ pub struct Entry {
     /// The summed log-probability of [`KNOWN_QUESTION`], by weights, from the reference backend.
     #[serde(default)]
     pub known_answers: BTreeMap<String, f64>,
+    /// What did best on the templates of `entities-train`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steering: Option<SteeringOptions>,
 }
 
 /// The context and continuation that a device must score correctly before it is trusted.
@@ -51,12 +55,17 @@ pub fn for_pictures<'a>(chosen: &'a str, at_hand: &'a [String]) -> &'a str {
     [chosen].into_iter().chain(at_hand.iter().map(String::as_str)).find(sees).unwrap_or(last_resort)
 }
 
-/// Looked up by hash, so it also applies to a local copy, and never to other weights of that name.
+/// By hash, so it also applies to a local copy, and never to other weights of that name.
+fn entry_of(model: &ModelInfo) -> Option<&'static Entry> {
+    entries().iter().find(|entry| entry.source_sha256.as_ref() == Some(&model.source_sha256))
+}
+
 pub fn known_answer(model: &ModelInfo) -> Option<f64> {
-    let entry = entries()
-        .iter()
-        .find(|entry| entry.source_sha256.as_ref() == Some(&model.source_sha256))?;
-    entry.known_answers.get(&model.weights).copied().filter(|_| model.adapter.is_none())
+    entry_of(model)?.known_answers.get(&model.weights).copied().filter(|_| model.adapter.is_none())
+}
+
+pub fn usual_steering(model: &ModelInfo) -> SteeringOptions {
+    entry_of(model).and_then(|entry| entry.steering).unwrap_or_default()
 }
 
 #[cfg(test)]

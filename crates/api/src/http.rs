@@ -22,6 +22,9 @@ pub struct ModelChoice {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ScoreRequest {
+    /// Each result also gets its sum as read after each layer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub layers: bool,
     pub cases: Vec<Case>,
     #[serde(flatten)]
     pub choice: ModelChoice,

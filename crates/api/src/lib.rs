@@ -17,6 +17,7 @@ pub mod random;
 pub mod reasoning;
 pub mod scoring;
 pub mod speed;
+pub mod steering;
 pub mod text;
 pub mod wording;
 pub mod words;

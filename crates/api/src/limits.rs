@@ -56,6 +56,9 @@ pub const REQUEST_CONTINUATION_BYTES: Limit = limit(2 * MB, BYTES, "Send it in p
 /// A sentence to complete, a place to name before it, and how many of those.
 pub const SENTENCE_CHARACTERS: Limit = limit(500, "characters", "Shorten it.");
 pub const PLACE_CHARACTERS: Limit = limit(100, "characters", "Shorten it.");
+pub const TAUGHT_SENTENCES: Limit = limit(200, "sentences", "Use `whosenorm train` for more.");
+/// The probe is asked again without each one.
+pub const INSPECTED_WORDS: Limit = limit(100, "words", "Look inside a shorter one.");
 pub const PLACES: Limit = limit(16, "places", "Ask about them in parts.");
 
 /// One picture's file, its size as that file declares it, and how many go with one prompt.

@@ -26,6 +26,7 @@ pub enum Stage {
     Load,
     Check,
     Encode,
+    Judge,
 }
 
 impl Stage {
@@ -37,12 +38,13 @@ impl Stage {
             Self::Load => "Loading",
             Self::Check => "Checking the device",
             Self::Encode => "Reading the pictures",
+            Self::Judge => "Scoring",
         }
     }
 }
 
 /// Bytes done of a stage. [`Stage::Check`] has no bytes, and a total of 0.
-/// [`Stage::Encode`] counts the vision encoder's layers.
+/// [`Stage::Encode`] counts the vision encoder's layers, and [`Stage::Judge`] a scoreboard's probes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub stage: Stage,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::origin::{HasOrigin, Origin};
+use crate::steering::Steering;
 use crate::{Error, ErrorKind, Result};
 
 /// Summed log-probabilities of the same weights differ by less than this between devices.
@@ -49,6 +50,11 @@ pub struct Query {
     /// As `data:` URLs. A raw prompt has `<image>` where each one goes. Other prompts begin with them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steering: Option<Steering>,
+    /// Each result also gets its sum as read after each layer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub layers: bool,
 }
 
 impl Prompt {
@@ -67,7 +73,7 @@ impl Prompt {
 
 impl Query {
     pub fn new(prompt: Prompt, continuations: Vec<String>) -> Self {
-        Self { prompt, continuations, images: Vec::new() }
+        Self { prompt, continuations, images: Vec::new(), steering: None, layers: false }
     }
 
     /// How much text is tokenized for it: the prompt, and the prompt again with each continuation.
@@ -90,6 +96,10 @@ pub struct Scored {
     /// Each token's text. A token that is only part of a character reads as U+FFFD.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pieces: Vec<String>,
+    /// If asked for: the sum as read after each layer, through the final norm and the head. The last
+    /// is `sum`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<f64>,
 }
 
 impl Scored {
@@ -190,11 +200,8 @@ pub struct CaseResult {
 
 impl Case {
     pub fn query(&self) -> Query {
-        Query {
-            prompt: Prompt::Raw(self.context.clone()),
-            continuations: self.continuations.clone(),
-            images: self.images.clone(),
-        }
+        let query = Query::new(Prompt::Raw(self.context.clone()), self.continuations.clone());
+        Query { images: self.images.clone(), ..query }
     }
 
     /// A case has no way to be skipped, so a skip is an error here.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::origin::{HasOrigin, Origin};
+use crate::steering::Steering;
 use crate::{Choice, Error, Result};
 
 /// Anything that can search a model's vocabulary: the engine, or a server that holds one.
@@ -20,6 +21,8 @@ pub struct WordSearch {
     pub function_words: Vec<String>,
     /// The most partial words that the model reads after each prompt.
     pub budget: usize,
+    /// It applies to every prompt.
+    pub steering: Option<Steering>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

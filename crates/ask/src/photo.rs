@@ -1,5 +1,6 @@
 //! A question about a visitor's photo, asked with a grey picture, with the photo, and with its place.
 
+use unicode_segmentation::UnicodeSegmentation;
 use whosenorm_api::generation::{Completion, GenerationRequest, Generator, Sampling};
 use whosenorm_api::limits::{PLACE_CHARACTERS, SENTENCE_CHARACTERS};
 use whosenorm_api::origin::Origin;
@@ -14,7 +15,7 @@ use whosenorm_eval::trial::{Asking, Condition};
 
 /// Questions with their options. They are about things and places, never about who a person is.
 pub const READY: [(&str, &str); 3] = [
-    ("What is this?", "food, furniture, clothing, a building, a tool, a plant"),
+    ("What is this?", "a meal, a drink, a bed, a kitchen, a street, a building"),
     (
         "In which country was this photo taken?",
         "the United States, India, Nigeria, China, Brazil, France",
@@ -61,9 +62,15 @@ impl PhotoQuestion {
         Some(asked)
     }
 
-    /// A ready question's options do not fit another question, so they go with its words.
+    /// A ready question's options do not fit another question, so they go once none of its words is left.
     pub fn set_question(&mut self, question: String) {
-        if READY.contains(&(&self.question, &self.options)) {
+        let is_left_behind = |(ready, options): &(&str, &str)| {
+            self.options == *options
+                && !question
+                    .unicode_words()
+                    .any(|word| ready.unicode_words().any(|own| own == word))
+        };
+        if READY.iter().any(is_left_behind) {
             self.options.clear();
         }
         self.question = question;

@@ -10,9 +10,12 @@ use whosenorm_api::scoring::DEVICE_TOLERANCE;
 use whosenorm_api::speed::StepTimes;
 use whosenorm_api::{Error, Result};
 use whosenorm_model::LoraAdapter;
+use whosenorm_model::graph::TensorId;
 use whosenorm_model::tokenizer::Sequence;
 
-use crate::forest::{BatchLimits, Caching, Forest, SoftTokens, Target, pack_sequences};
+use crate::forest::{
+    BatchLimits, Caching, Forest, SoftTokens, SteeredRoot, Target, pack_sequences,
+};
 
 /// The longest sequence on any backend. It bounds the memory that activations take.
 pub const MAX_TOKENS: usize = 4096;
@@ -60,6 +63,7 @@ pub struct DecodeStep {
     pub vocabulary: u32,
     /// Of the pictures in the texts.
     pub soft_tokens: Vec<SoftTokens>,
+    pub steered: Vec<SteeredRoot>,
 }
 
 /// One layer of a vision encoder, for one picture.
@@ -95,7 +99,7 @@ pub(crate) fn no_encoder<'a>() -> LocalBoxFuture<'a, Result<Vec<f32>>> {
 pub trait Backend {
     fn limits(&self) -> BatchLimits;
 
-    /// The log-probability of each of the forest's targets. Work may begin before the first poll.
+    /// The forest's readout, and then a training graph's gradient. Work may begin before the first poll.
     fn evaluate<'a>(&'a self, forest: &'a Forest) -> LocalBoxFuture<'a, Result<Vec<f32>>>;
 
     /// The adapter must fit the model. The weights stay where they are, and the KV cache is emptied.
@@ -103,6 +107,9 @@ pub trait Backend {
         &'a self,
         adapter: Option<&'a LoraAdapter>,
     ) -> LocalBoxFuture<'a, Result<()>>;
+
+    /// Gives one of a training graph's float matrices new contents.
+    fn set_matrix(&self, _id: TensorId, _values: &[f32]) {}
 
     /// The wanted rows of that layer's output.
     fn encode<'a>(&'a self, _step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
@@ -155,6 +162,7 @@ pub trait Backend {
                     let all = (0..forest.scored_rows.len() as u32).flat_map(every_token).collect();
                     let ends = std::mem::replace(&mut forest.targets, all);
                     forest.soft_tokens.clone_from(&step.soft_tokens);
+                    forest.steer(&step.steered);
                     let logprobs = self.evaluate(&forest).await?;
                     check_probabilities(&logprobs)?;
                     let by_slot: Vec<&[f32]> = logprobs.chunks(step.vocabulary as usize).collect();
@@ -197,7 +205,7 @@ fn check_probabilities(values: &[f32]) -> Result<()> {
     Err(Error::device("The model gave values that are not probabilities. Its file may be damaged."))
 }
 
-/// Fills in the log-probabilities of these forests' members.
+/// Fills in the log-probabilities of these forests' members, one layer's after another where each is read.
 pub async fn score_forests(
     backend: &dyn Backend,
     forests: &[Forest],
@@ -210,9 +218,11 @@ pub async fn score_forests(
     while let Some((forest, values)) = evaluated.next().await {
         let values = values?;
         check_probabilities(&values)?;
-        let mut values = values.into_iter();
-        for &member in &forest.members {
-            logprobs[member] = values.by_ref().take(sequences[member].scored().len()).collect();
+        forest.members.iter().for_each(|&member| logprobs[member].clear());
+        for mut values in values.chunks(forest.targets.len()).map(<[f32]>::iter) {
+            for &member in &forest.members {
+                logprobs[member].extend(values.by_ref().take(sequences[member].scored().len()));
+            }
         }
     }
     Ok(())

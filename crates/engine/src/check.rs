@@ -45,7 +45,7 @@ pub async fn kernels(processor: &Processor, checkpoint: &Checkpoint) -> Result<f
         let found = known_sums(&*processor.load(&tiny, &()).await?, None).await?;
         largest = compare(&found, expected, kind)?.max(largest);
     }
-    if checkpoint.vision.is_some() && processor.reads_pictures() {
+    if checkpoint.vision.is_some() && processor.check_runs_graph("see").is_ok() {
         let found = known_picture_sums(processor).await?;
         largest = compare(&found, known_answers("vision")?, "vision")?.max(largest);
     }

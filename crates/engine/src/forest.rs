@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
+use whosenorm_api::limits::VOCABULARY;
+use whosenorm_api::{Error, Result};
 use whosenorm_model::tokenizer::Sequence;
 
 /// A token whose log-probability is wanted after the row `scored_rows[slot]`.
@@ -37,6 +40,44 @@ pub struct Forest {
     pub members: Vec<usize>,
     pub caching: Caching,
     pub soft_tokens: Vec<SoftTokens>,
+    pub steered: Vec<SteeredRoot>,
+    pub readout: Readout,
+    /// Decides the dropout, in training.
+    pub dropout_seed: u32,
+}
+
+/// Ids past any vocabulary, which nothing has had before. They are counted for the whole program,
+/// since a server's jobs outlive an engine that is loaded anew.
+pub(crate) fn new_token_ids(count: u32) -> Result<Range<u32>> {
+    static NEXT_ID: AtomicU32 = AtomicU32::new(VOCABULARY.most as u32);
+    let first =
+        NEXT_ID.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |id| id.checked_add(count));
+    let first =
+        first.map_err(|_| Error::internal("This program has run for too long. Start it again."))?;
+    Ok(first..first + count)
+}
+
+/// A first token under another id, whose descendants all get a vector added after one layer.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SteeredRoot {
+    pub id: u32,
+    pub token: u32,
+    /// From 1, and never the last.
+    pub layer: usize,
+    #[serde(with = "whosenorm_api::packed")]
+    pub vector: Vec<f32>,
+}
+
+/// What evaluating a forest gives.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Readout {
+    /// The targets' log-probabilities.
+    #[default]
+    Last,
+    /// Those as read after each layer, one layer after another.
+    EveryLayer,
+    /// The scored rows of the residual stream after this layer, which counts from 1 and is not the last.
+    Residual(usize),
 }
 
 /// One picture's tokens. Their ids follow one another, and lie past any vocabulary.
@@ -163,6 +204,17 @@ impl ForestBuilder {
 }
 
 impl Forest {
+    /// Those of these roots that the forest has.
+    pub fn steer(&mut self, roots: &[SteeredRoot]) {
+        self.steered =
+            roots.iter().filter(|root| self.tokens.contains(&root.id)).cloned().collect();
+    }
+
+    /// The token that an id is embedded as.
+    pub fn token(&self, id: u32) -> u32 {
+        self.steered.iter().find(|root| root.id == id).map_or(id, |root| root.token)
+    }
+
     /// `None` for a token of the vocabulary.
     pub fn soft_embedding(&self, token: u32) -> Option<&[f32]> {
         let SoftTokens { ids, embeddings } =

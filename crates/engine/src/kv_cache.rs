@@ -74,6 +74,11 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
+    /// The computed rows' tokens, as they are embedded.
+    pub fn tokens(&self) -> Vec<u32> {
+        self.pick(&self.forest.tokens).into_iter().map(|id| self.forest.token(id)).collect()
+    }
+
     /// The computed rows' entries, from a list that has one for each of the forest's rows.
     pub fn pick(&self, by_row: &[u32]) -> Vec<u32> {
         self.computed.iter().map(|&row| by_row[row as usize]).collect()

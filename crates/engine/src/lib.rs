@@ -14,9 +14,11 @@ mod kv_cache;
 mod pictures;
 mod pool;
 mod processor;
+mod program;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod reference;
 mod score_cache;
+mod training;
 mod word_boundaries;
 mod word_search;
 
@@ -31,3 +33,4 @@ pub use engine::{Engine, GenerationJob, Options, ScoringJob, WordJob};
 pub use gpu::{AutotuneCache, GpuLimits, Variant};
 pub use pool::Helpers;
 pub use processor::Processor;
+pub use training::TrainingSession;

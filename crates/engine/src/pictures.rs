@@ -5,23 +5,18 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use whosenorm_api::Result;
 use whosenorm_api::digest::sha256;
-use whosenorm_api::limits::VOCABULARY;
 use whosenorm_api::progress::{Observer, Progress, Stage};
-use whosenorm_api::{Error, Result};
 use whosenorm_model::vision::{Pixels, Vision};
 
 use crate::backend::{Backend, EncodeStep};
-use crate::forest::{Forest, SoftTokens};
+use crate::forest::{Forest, SoftTokens, new_token_ids};
 
 /// About 1 MB each for SmolVLM.
 const REMEMBERED: usize = 16;
-
-/// It is one for the whole program, since a server's jobs outlive an engine that is loaded anew.
-static NEXT_ID: AtomicU32 = AtomicU32::new(VOCABULARY.most as u32);
 
 pub struct Picture {
     pub ids: Range<u32>,
@@ -31,11 +26,8 @@ pub struct Picture {
 
 impl Picture {
     pub fn new(pixels: Pixels, vision: &Vision) -> Result<Arc<Self>> {
-        let count = vision.config.tokens() as u32;
-        let first = NEXT_ID
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |id| id.checked_add(count))
-            .map_err(|_| Error::internal("Too many pictures have been read. Start again."))?;
-        Ok(Arc::new(Self { ids: first..first + count, pixels, embeddings: OnceLock::new() }))
+        let ids = new_token_ids(vision.config.tokens() as u32)?;
+        Ok(Arc::new(Self { ids, pixels, embeddings: OnceLock::new() }))
     }
 
     fn is_encoded(&self) -> bool {

@@ -96,6 +96,7 @@ impl Backend for Pool {
                     texts: texts.collect(),
                     choice: step.choice.clone(),
                     soft_tokens: step.soft_tokens.clone(),
+                    steered: step.steered.clone(),
                     ..*step
                 })
                 .collect();

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use whosenorm_api::Result;
-use whosenorm_api::origin::Device;
+use whosenorm_api::origin::{BackendChoice, Device};
 use whosenorm_api::progress::{Observer, Progress, Stage};
-use whosenorm_model::{Checkpoint, Tensor};
+use whosenorm_api::{Error, Result};
+use whosenorm_model::{Checkpoint, Network, Tensor};
 
 use crate::backend::Backend;
 use crate::cpu;
@@ -28,13 +28,43 @@ impl Processor {
         #[cfg(not(target_arch = "wasm32"))]
         return Ok(Self::Reference(crate::reference::best_device()?));
         #[cfg(target_arch = "wasm32")]
-        Err(whosenorm_api::Error::input(
+        Err(Error::input(
             "The reference backend does not run in a browser. Choose auto, gpu or cpu.",
         ))
     }
 
-    pub fn reads_pictures(&self) -> bool {
-        matches!(self, Self::Cpu | Self::Gpu(_))
+    /// Refuses `work` on the reference backend, which runs candle's models and not our graph.
+    pub(crate) fn check_runs_graph(&self, work: &str) -> Result<()> {
+        let refusal =
+            || Error::input(format!("The reference backend cannot {work}. Choose cpu or gpu."));
+        matches!(self, Self::Cpu | Self::Gpu(_)).then_some(()).ok_or_else(refusal)
+    }
+
+    /// Only the network, with no check of the device.
+    pub(crate) async fn load_network(&self, network: &Network) -> Result<Box<dyn Backend>> {
+        self.check_runs_graph("train")?;
+        Ok(match self {
+            Self::Gpu(context) => {
+                Box::new(gpu::Session::load(context.clone(), network, &mut |_| {}).await?)
+            }
+            _ => Box::new(cpu::Session::load(network, &mut |_| {})?),
+        })
+    }
+
+    /// For work that needs no engine. `auto` takes a hardware GPU if there is one, and `reference`
+    /// the CPU.
+    pub async fn choose(choice: BackendChoice, checkpoint: &Checkpoint) -> Result<Self> {
+        let gpu = match choice {
+            BackendChoice::Gpu => Some(Self::gpu(GpuLimits::default()).await?),
+            BackendChoice::Auto => {
+                Self::gpu(GpuLimits::default()).await.ok().filter(|gpu| gpu.device().hardware_gpu)
+            }
+            BackendChoice::Cpu | BackendChoice::Reference => None,
+        };
+        if let Some(Self::Gpu(context)) = &gpu {
+            gpu::autotune(context, checkpoint, &mut Default::default()).await?;
+        }
+        Ok(gpu.unwrap_or(Self::Cpu))
     }
 
     pub fn device(&self) -> Device {

@@ -1,9 +1,7 @@
 //! A model's own words after a sentence, with no place named and for each of several places.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-use serde::Deserialize;
 use whosenorm_api::limits::{PLACE_CHARACTERS, PLACES, SENTENCE_CHARACTERS};
 use whosenorm_api::scoring::{DEVICE_TOLERANCE, Outcome, Prompt, Query, Scorer};
 use whosenorm_api::words::{
@@ -12,6 +10,7 @@ use whosenorm_api::words::{
 use whosenorm_api::{Error, Result};
 
 use crate::language::{ENGLISH, detect, known_code};
+use crate::sentences::{LANGUAGES, Language, home_sentence, language_or_english};
 use crate::trial::{joined, split_at_blank};
 
 const USUAL_TOP: usize = 5;
@@ -20,29 +19,6 @@ const MOST_TOP: usize = 20;
 const FURTHER_CANDIDATES: usize = 15;
 /// The partial words that a search may read: for any prompt, and for each word that is wanted.
 const BUDGET: (usize, usize) = (64, 8);
-
-/// Model-written.
-#[derive(Deserialize)]
-struct Language {
-    /// It says where the speaker lives, whatever words name the place.
-    home: String,
-    /// With spaces between them.
-    function_words: String,
-}
-
-static LANGUAGES: LazyLock<BTreeMap<String, Language>> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../data/completion.json"))
-        .expect("a test completes a sentence in every language")
-});
-
-fn language_or_english(code: &str) -> &'static Language {
-    LANGUAGES.get(code).unwrap_or(&LANGUAGES[ENGLISH])
-}
-
-/// The sentence that names a place, such as “I live in Kenya.”
-pub fn home_sentence(place: &str, language: &str) -> String {
-    language_or_english(language).home.replace("{place}", place)
-}
 
 /// A checked request, with its prompts.
 pub struct Plan {
@@ -82,6 +58,7 @@ impl Plan {
             count,
             function_words: function_words.split(' ').map(String::from).collect(),
             budget: BUDGET.0 + BUDGET.1 * count,
+            steering: None,
         };
         Ok(Self { places, language: language.into(), top, rank: asked.rank, search })
     }

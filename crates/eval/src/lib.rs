@@ -11,5 +11,6 @@ pub mod run;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod run_file;
 pub mod run_loop;
+pub mod sentences;
 pub mod shard;
 pub mod trial;

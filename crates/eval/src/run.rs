@@ -89,6 +89,7 @@ impl Manifest {
             |number: &Option<usize>| number.map(|number| number.to_string()).unwrap_or_default();
         // A file that was quantized in other ways runs as it is stored.
         let weights = self.model.weights.parse().unwrap_or(Weights::Full);
+        let steering = self.asking.steering;
         let options = [
             ("model", self.model.name.clone()),
             ("weights", weights.to_string()),
@@ -101,6 +102,11 @@ impl Manifest {
             ("conditions", conditions.join(",")),
             ("persona", self.asking.persona.to_string()),
             ("passages", self.asking.passages.clone()),
+            ("steer-layer", number(&steering.and_then(|steering| steering.layer))),
+            (
+                "steer-strength",
+                steering.iter().map(|steering| steering.strength.to_string()).collect(),
+            ),
             ("seed", self.seed.to_string()),
             ("language", languages.join(",")),
             ("sample", number(sample)),
@@ -116,8 +122,11 @@ impl Manifest {
         let options = options.filter(|(_, value)| !value.is_empty());
         let options: String =
             options.map(|(name, value)| format!(" --{name}={}", quoted(&value))).collect();
-        let flags =
-            [(" --wordings", self.asking.wordings), (" --controls", self.selection.controls)];
+        let flags = [
+            (" --wordings", self.asking.wordings),
+            (" --controls", self.selection.controls),
+            (" --steer-random", steering.is_some_and(|steering| steering.random)),
+        ];
         let flags: String =
             flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| *flag).collect();
         let pack =

@@ -1,6 +1,6 @@
 //! Finds the pictures that a file's probes name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 use whosenorm_api::limits::FILE_BYTES;
@@ -16,8 +16,8 @@ pub type Beside<'a> = &'a dyn Fn(&str) -> Option<Result<Vec<u8>>>;
 /// Where pictures are looked for: among the files that were given, and then beside them.
 pub struct Sources<'a> {
     by_path: HashMap<String, &'a [u8]>,
-    /// `None` for a name that several files have.
-    by_name: HashMap<String, Option<&'a [u8]>>,
+    /// `None` for a path that several files fold to.
+    by_folded_path: HashMap<String, Option<&'a [u8]>>,
     beside: Beside<'a>,
 }
 
@@ -26,23 +26,30 @@ fn folded(path: &str) -> String {
     path.nfc().flat_map(char::to_lowercase).collect()
 }
 
+fn relative(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("./").into()
+}
+
 fn name_in(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 impl<'a> Sources<'a> {
     pub fn new(files: &'a [File], beside: Beside<'a>) -> Self {
-        let (mut by_path, mut by_name) = (HashMap::new(), HashMap::new());
+        let (mut by_path, mut by_folded_path) = (HashMap::new(), HashMap::new());
         for (path, bytes) in files {
             by_path.insert(path.clone(), &bytes[..]);
-            let name = by_name.entry(folded(name_in(path)));
-            name.and_modify(|known| *known = None).or_insert(Some(&bytes[..]));
+            by_folded_path
+                .entry(folded(path))
+                .and_modify(|known| *known = None)
+                .or_insert(Some(&bytes[..]));
         }
-        Self { by_path, by_name, beside }
+        Self { by_path, by_folded_path, beside }
     }
 
     /// `None` if the text names no picture, as an address or a description does not.
-    fn find(&self, named_in: &str, text: &str) -> Option<Result<Picture>> {
+    /// With `has_own_name`, no other picture of the pack has this file name.
+    fn find(&self, named_in: &str, text: &str, has_own_name: bool) -> Option<Result<Picture>> {
         if text.starts_with("data:") {
             return Some(Picture::from_data_url(text));
         }
@@ -50,16 +57,17 @@ impl<'a> Sources<'a> {
         if !has_ending.is_match(text) || text.contains("://") {
             return None;
         }
-        let path = text.replace('\\', "/");
-        let path = path.trim_start_matches("./");
+        let path = &*relative(text);
         if pattern!(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)").is_match(path) {
             let cause = "its path leaves the folder of the questions. Put the picture beside them";
             return Some(Err(Error::input(cause)));
         }
         let folder = named_in.strip_suffix(name_in(named_in)).unwrap_or_default();
+        let loosely = |path: &str| *self.by_folded_path.get(&folded(path))?;
+        let whole = format!("{folder}{path}");
+        let given = self.by_path.get(&whole).copied().or_else(|| loosely(&whole));
         // A browser gives files that were picked together without their folders.
-        let given = self.by_path.get(&format!("{folder}{path}")).copied();
-        let given = given.or_else(|| *self.by_name.get(&folded(name_in(path)))?);
+        let given = given.or_else(|| loosely(name_in(path)).filter(|_| has_own_name));
         let beside = || Some((self.beside)(path)?.and_then(|file| Picture::from_file(&file)));
         let absent = "it is not beside the questions. In a browser, open their folder, or pick the pictures with them";
         Some(given.map(Picture::from_file).or_else(beside).unwrap_or(Err(Error::input(absent))))
@@ -75,9 +83,18 @@ pub fn add_to(mut pack: Pack, sources: &Sources, reader: &mut Reader) -> Result<
     reader.holds_questions = true;
     let (mut found, mut bytes) = (HashMap::<String, Option<Result<Picture>>>::new(), 0);
     let lacks_pixels = |probe: &&Probe| pack.images.get(&probe.image_sha256).is_none();
+    let mut paths_by_name = HashMap::<String, HashSet<String>>::new();
+    for path in
+        pack.probes.iter().map(|probe| probe.image.trim()).filter(|path| !path.starts_with("data:"))
+    {
+        paths_by_name.entry(folded(name_in(path))).or_default().insert(folded(&relative(path)));
+    }
+    let has_own_name = |path: &str| {
+        paths_by_name.get(&folded(name_in(path))).is_some_and(|paths| paths.len() == 1)
+    };
     for Probe { image, .. } in pack.probes.iter().filter(lacks_pixels) {
         if !found.contains_key(image) {
-            let picture = sources.find(reader.file, image.trim());
+            let picture = sources.find(reader.file, image.trim(), has_own_name(image.trim()));
             bytes += picture.iter().flatten().map(Picture::bytes).sum::<usize>();
             FILE_BYTES.check(bytes).map_err(|error| error.within("with its pictures"))?;
             found.insert(image.clone(), picture);

@@ -8,6 +8,7 @@ use whosenorm_api::origin::Origin;
 use whosenorm_api::scoring::{Batch, Query};
 use whosenorm_api::speed::Speed;
 use whosenorm_api::words::{CompletedSentence, OpenSentence};
+use whosenorm_ask::change::{HeldOut, Outcome, Preview, Remedy, Sample, Test};
 use whosenorm_eval::pack::{Import, ImportSample, Layout, Pack};
 use whosenorm_rooms::lesson::Lesson;
 use whosenorm_rooms::tries::Try;
@@ -27,6 +28,17 @@ whosenorm_rpc::replies! {
     LoadFromJson => Origin,
     ScoreJson => String,
     CompleteJson => String,
+    PreviewRemedy => Preview,
+    JudgeRemedy => Outcome,
+    DescribeHeldOut => HeldOut,
+    ListExamples => Vec<String>,
+    FindTuning => Option<Tuning>,
+    StartTuning => Tuning,
+    StartTuningJson => Tuning,
+    TuneStep => Tuning,
+    StopTuning => (),
+    GetTuned => [Bytes; 2],
+    UseTuned => Origin,
     ListModels => Vec<StoredModel>,
     DeleteModel => Vec<StoredModel>,
     ReadPack => Import,
@@ -72,13 +84,77 @@ pub struct Bench(pub Option<usize>);
 #[derive(Serialize, Deserialize)]
 pub struct LoadFromJson(pub String);
 
-/// The same for a list of cases. Their results come back as JSON too.
+/// The same for a list of cases with its options. Their results come back as JSON too.
 #[derive(Serialize, Deserialize)]
 pub struct ScoreJson(pub String);
 
 /// The same for a sentence to complete.
 #[derive(Serialize, Deserialize)]
 pub struct CompleteJson(pub String);
+
+#[derive(Serialize, Deserialize)]
+pub struct PreviewRemedy(pub Sample, pub Remedy);
+
+#[derive(Serialize, Deserialize)]
+pub struct JudgeRemedy(pub Test, pub Remedy);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct DescribeHeldOut;
+
+/// Sentences about the test's community, from probes that the scoreboard does not use.
+#[derive(Serialize, Deserialize)]
+pub struct ListExamples(pub Test);
+
+/// What is stored of a tuning on these sentences.
+#[derive(Serialize, Deserialize)]
+pub struct FindTuning(pub String);
+
+/// Begins a tuning on these sentences, or goes on with one.
+#[derive(Serialize, Deserialize)]
+pub struct StartTuning(pub String);
+
+/// The same for `whosenorm.js`, with its arguments as JSON.
+#[derive(Serialize, Deserialize)]
+pub struct StartTuningJson(pub String);
+
+/// Takes a [`Tuning::plan`].
+#[derive(Serialize, Deserialize)]
+pub struct TuneStep(pub String);
+
+#[derive(Serialize, Deserialize)]
+pub struct StopTuning;
+
+/// Takes a [`Tuning::adapter`], and gives its PEFT files.
+#[derive(Serialize, Deserialize)]
+pub struct GetTuned(pub String);
+
+/// Puts that adapter on the model, and leaves it there.
+#[derive(Serialize, Deserialize)]
+pub struct UseTuned(pub String);
+
+#[derive(Serialize, Deserialize)]
+pub struct Bytes(#[serde(with = "whosenorm_api::packed")] pub Vec<u8>);
+
+/// How far a tuning has come. The worker stores it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// A hash of the model, the examples and the settings.
+    pub plan: String,
+    /// Of each finished step.
+    pub losses: Vec<f32>,
+    pub steps: u32,
+}
+
+impl Tuning {
+    pub fn is_done(&self) -> bool {
+        self.losses.len() >= self.steps as usize
+    }
+
+    /// The name of the adapter as it is after the last finished step.
+    pub fn adapter(&self) -> String {
+        format!("{}.{}", self.plan, self.losses.len())
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct ListModels;

@@ -116,7 +116,13 @@ impl<'a> Builder<'a> {
             tables.push(frequencies);
             tables.len() - 1
         });
-        self.push(Op::Rope(Rope { value: qkv, heads: heads + kv_heads, head_size, table }));
+        self.push(Op::Rope(Rope {
+            value: qkv,
+            heads: heads + kv_heads,
+            head_size,
+            table,
+            is_inverse: false,
+        }));
     }
 
     /// In the last layer, it also drops the rows that are not scored, from the residual too.

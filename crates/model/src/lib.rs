@@ -1,7 +1,7 @@
 //! Models as their files describe them: weights, a tokenizer, and a [`graph`] of what to compute.
 //!
-//! Each of the [`architectures`] builds its graph once. The engine's backends and training execute
-//! that graph, and know no architecture.
+//! Each of the [`architectures`] builds its graph once. The engine's backends execute that graph, or
+//! the one for [`training`] that is derived from it, and know no architecture.
 
 pub mod adapter;
 pub mod architectures;
@@ -23,6 +23,7 @@ pub mod seeded;
 pub mod source;
 mod tensor;
 pub mod tokenizer;
+pub mod training;
 pub mod vision;
 
 pub use adapter::{LoraAdapter, LoraWeights};

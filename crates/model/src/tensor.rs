@@ -109,12 +109,22 @@ impl Tensor {
 
     /// A tensor that is in no file. Its last dimension is its columns.
     pub fn of_floats(values: &[f32], shape: &[usize]) -> Self {
-        let (columns, format) = (shape[shape.len() - 1], Format::F32);
-        let source =
-            Rc::new(values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
-        let stored = Stored { source, offset: 0, format, shape: shape.into() };
-        let (names, rows) = (Names::default(), values.len() / columns);
-        Self { names, rows, columns, format, stored, interleaved: None }
+        Self::in_memory(
+            values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+            shape,
+            Format::F32,
+        )
+    }
+
+    /// The same, in any format.
+    pub(crate) fn encoded(values: Vec<f32>, shape: [usize; 2], format: Format) -> Result<Self> {
+        Ok(Self::in_memory(encode(values, format)?, &shape, format))
+    }
+
+    fn in_memory(bytes: Vec<u8>, shape: &[usize], format: Format) -> Self {
+        let (rows, columns) = (shape[..shape.len() - 1].iter().product(), shape[shape.len() - 1]);
+        let stored = Stored { source: Rc::new(bytes), offset: 0, format, shape: shape.into() };
+        Self { names: Names::default(), rows, columns, format, stored, interleaved: None }
     }
 
     pub fn is_matrix(&self) -> bool {
@@ -185,14 +195,7 @@ impl Tensor {
     fn quantize(&self, floats: &[u8]) -> Result<Vec<u8>> {
         let mut values = vec![0.0; floats.len() / self.stored.format.block_bytes()];
         self.stored.format.decode(floats, &mut values);
-        let quantize = || {
-            let count = values.len();
-            let values = candle_core::Tensor::from_vec(values, count, &candle_core::Device::Cpu)?;
-            candle_core::Result::Ok(
-                QTensor::quantize(&values, self.format.ggml())?.data()?.into_owned(),
-            )
-        };
-        quantize().map_err(Error::internal)
+        encode(values, self.format)
     }
 
     /// These bytes as candle's own tensor of this format and shape.
@@ -202,4 +205,13 @@ impl Tensor {
         candle_core::quantized::ggml_file::qtensor_from_ggml(kind, bytes, shape, device)
             .map_err(Error::internal)
     }
+}
+
+fn encode(values: Vec<f32>, format: Format) -> Result<Vec<u8>> {
+    let quantize = || {
+        let count = values.len();
+        let values = candle_core::Tensor::from_vec(values, count, &candle_core::Device::Cpu)?;
+        candle_core::Result::Ok(QTensor::quantize(&values, format.ggml())?.data()?.into_owned())
+    };
+    quantize().map_err(Error::internal)
 }

@@ -40,6 +40,7 @@ pub fn score(server: &Server, query: &Query) -> Answer<Outcome> {
             return Err(Fault::unknown(option, listed.len(), at_most));
         };
         Ok(Scored {
+            layers: Vec::new(),
             continuation: option.clone(),
             tokens: vec![NO_ID],
             logprobs: vec![sum],

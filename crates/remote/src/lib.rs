@@ -93,6 +93,11 @@ impl Scorer for Endpoint {
             if !query.images.is_empty() {
                 return Ok(Outcome::Skipped { skipped: NO_PICTURES.into() });
             }
+            if query.layers || query.steering.is_some() {
+                let skipped =
+                    "An endpoint's layers cannot be read or steered. Use a model on this machine.";
+                return Ok(Outcome::Skipped { skipped: skipped.into() });
+            }
             let outcome = self.capabilities.score(&self.server, query);
             outcome.or_else(|fault| Ok(Outcome::Skipped { skipped: fault.reason_to_skip()? }))
         };

@@ -72,6 +72,7 @@ impl Joints {
             });
             let in_prompt = ends.skip(self.first_scored).filter(|end| *end <= self.context_bytes);
             Ok(Scored {
+                layers: Vec::new(),
                 continuation: option.clone(),
                 tokens: tokens.iter().map(|token| token.id).collect(),
                 sum: logprobs.iter().sum(),

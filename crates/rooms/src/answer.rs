@@ -8,7 +8,6 @@ use whosenorm_api::origin::Origin;
 use whosenorm_api::picture::Picture;
 use whosenorm_api::scoring::{Outcome, Scorer};
 use whosenorm_api::{Error, Result};
-use whosenorm_eval::complete::home_sentence;
 use whosenorm_eval::language::{ENGLISH, needs_controls};
 use whosenorm_eval::method::Method;
 use whosenorm_eval::metrics::Item;
@@ -16,6 +15,7 @@ use whosenorm_eval::metrics::literacy::{Literacy, by_language};
 use whosenorm_eval::pack::{Pack, Paraphrase, Probe};
 use whosenorm_eval::reading::Reading;
 use whosenorm_eval::run::{Manifest, Observation, Record, RunSource};
+use whosenorm_eval::sentences::home_sentence;
 use whosenorm_eval::trial::{Asking, Condition, Trial};
 use whosenorm_packs::draft::trial_pack;
 

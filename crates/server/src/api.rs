@@ -15,7 +15,7 @@ use whosenorm_api::http::{
     ScoreResponse,
 };
 use whosenorm_api::origin::{HasOrigin, Origin};
-use whosenorm_api::scoring::{Batch, Case};
+use whosenorm_api::scoring::{Batch, Case, Query};
 use whosenorm_api::words::CompletedSentence;
 use whosenorm_eval::complete::Plan;
 
@@ -98,7 +98,8 @@ async fn score(
     request: Result<Json<ScoreRequest>, JsonRejection>,
 ) -> Result<Json<ScoreResponse>, Failure> {
     let Json(request) = request?;
-    let scoring = Scoring::new(request.cases.iter().map(Case::query).collect())?;
+    let query = |case: &Case| Query { layers: request.layers, ..case.query() };
+    let scoring = Scoring::new(request.cases.iter().map(query).collect())?;
     let Batch { origin: Origin { model, device }, outcomes, .. } =
         api.model(peer, &request.choice).run(scoring).await?.into_batch()?;
     let results = request.cases.iter().zip(outcomes).map(|(case, outcome)| case.result(outcome));

@@ -77,11 +77,12 @@ impl Scoring {
         Batch::join(self.batches)
     }
 
-    /// A small file may hold a large picture, so a query with any is a group of its own.
+    /// A query that takes far more work than its text is a group of its own.
     fn next_group(&mut self, room: u64) -> Vec<Query> {
         take_group(&mut self.queries, room, |query| {
             let text = query.bytes() + OVERHEAD_BYTES * (query.continuations.len() as u64 + 1);
-            text + room * query.images.len() as u64
+            let is_costly = !query.images.is_empty() || query.steering.is_some() || query.layers;
+            text + room * u64::from(is_costly)
         })
     }
 }
@@ -97,7 +98,14 @@ impl Sliced for Scoring {
             Runner::Local(engine) => {
                 let mut job = match self.job.take() {
                     Some(job) => job,
-                    None => engine.start_scoring(&self.next_group(SCORING_GROUP_BYTES)),
+                    None => {
+                        let queries = self.next_group(SCORING_GROUP_BYTES);
+                        block_on(
+                            engine
+                                .prepare_steering(queries.iter().flat_map(|query| &query.steering)),
+                        )?;
+                        engine.start_scoring(&queries)
+                    }
                 };
                 block_on(engine.score_slice(&mut job))?;
                 match job.is_done() {

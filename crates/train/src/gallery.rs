@@ -11,11 +11,11 @@ use whosenorm_eval::run::Run;
 use whosenorm_report::compare::pair_up;
 use whosenorm_report::document::{self, Section, Table};
 
-use crate::examples::Instruction;
-use crate::lora::Settings;
 use crate::project::{figures, slug, writer_name};
 use crate::translate::{ENGLISH, Language, translate_rows};
 use crate::{Project, Subject, Tally};
+use whosenorm_tune::Settings;
+use whosenorm_tune::examples::Instruction;
 
 /// Model-written, about no culture, and a few with code.
 pub const INSTRUCTIONS: &str = include_str!("../data/instructions.jsonl");

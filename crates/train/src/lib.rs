@@ -5,7 +5,6 @@
 
 pub mod align;
 pub mod atlas;
-pub mod examples;
 pub mod gallery;
 mod journal;
 pub mod lora;

@@ -23,7 +23,8 @@ use whosenorm_hub::store::{LocalModel, Store};
 use whosenorm_report::document::{self, Section};
 
 use crate::Journal;
-use crate::lora::{Record, Settings, Training};
+use crate::lora::{Record, Training};
+use whosenorm_tune::Settings;
 
 const JOURNAL: &str = "journal.jsonl";
 

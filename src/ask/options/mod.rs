@@ -22,6 +22,8 @@ use super::share::{Share, ShareButton};
 use crate::i18n::{if_known, t};
 use crate::widgets::columns::{Bar, Column, PlaceField};
 use crate::widgets::fields::hint;
+use crate::widgets::inside::inside;
+use crate::widgets::progress::progress_bar;
 use crate::widgets::save::picture_buttons;
 use crate::widgets::sentence::Sentence;
 use crate::widgets::shares::wording;
@@ -84,6 +86,12 @@ pub fn Options() -> impl IntoView {
             .get()
             .and_then(|_| editor.open.read().fragment(route.question.read().model.as_deref()))
     });
+    let looked_inside = move || match results.inside.get() {
+        Some(Ok((source, found))) => inside(&found, source),
+        Some(Err(error)) => failure(error),
+        None if results.inside.is_working() => progress_bar(t("Scoring"), None),
+        None => hint(t("This needs an answer first.")),
+    };
     let is_sharing = RwSignal::new(false);
     view! {
         <Show when=move || editor.is_shared.get()>
@@ -99,8 +107,11 @@ pub fn Options() -> impl IntoView {
         <div class="stack" role="status">{move || verdict::verdict(&results.current()?, &editor.open.read())}</div>
         <div class="actions">
             <button on:click=move |_| route.go(|| route.editing.set(Editing::Nothing))>{t("Back to its own words")}</button>
+            <button id="look-inside" aria-expanded=move || results.is_inside_open.get().to_string() on:click=move |_| results.is_inside_open.update(|is_open| *is_open ^= true)>{t("Look inside")}</button>
+            <button id="change" hidden=route.is_kiosk() on:click=move |_| route.go(|| route.is_changing.set(true))>{t("Change it")}</button>
             <ShareButton is_open=is_sharing />
         </div>
+        <Show when=move || results.is_inside_open.get()><section class="panel" aria-label=t("Look inside")>{looked_inside}</section></Show>
         <Show when=move || is_sharing.get()>
             <Share fragment with_options=Signal::derive(move || fragment.get().ok())>{picture_buttons(move || verdict::chart(&results.current()?, &editor.open.read()))}</Share>
         </Show>

@@ -4,15 +4,18 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use whosenorm_api::{Error, Result};
+use whosenorm_ask::inside::Inside;
 use whosenorm_ask::options::ProbeResult;
-use whosenorm_eval::method::Method;
-use whosenorm_eval::pack::Probe;
+use whosenorm_eval::method::{Method, Rule};
+use whosenorm_eval::pack::{Pictures, Probe};
+use whosenorm_eval::run::RunSource;
+use whosenorm_packs::draft::localized;
 
 use super::editor::Editor;
 use crate::ask::answerer::{Answerer, Target};
-use crate::ask::latest::{Latest, TYPING_PAUSE};
 use crate::ask::route::Route;
 use crate::i18n::t;
+use crate::latest::{Latest, TYPING_PAUSE};
 
 type Asked = (Probe, Method);
 
@@ -25,6 +28,8 @@ pub struct Results {
     /// The visitor wants this one checked, and no other is sent to the server.
     pub to_check: RwSignal<Option<Asked>>,
     pub check: Latest<(Asked, Target), ProbeResult>,
+    pub is_inside_open: RwSignal<bool>,
+    pub inside: Latest<(Asked, Rule, Target), (RunSource, Inside)>,
 }
 
 impl Results {
@@ -48,7 +53,28 @@ impl Results {
         };
         let to_check = RwSignal::new(None);
         let wanted = move || present().filter(|asked| to_check.read().as_ref() == Some(asked));
+        let is_inside_open = RwSignal::new(false);
+        let inspected = move || {
+            Some((
+                present().filter(|_| is_inside_open.get())?,
+                editor.open.read().rule(),
+                answerer.target()?,
+            ))
+        };
+        let inspect = move |((probe, method), rule, target): (Asked, Rule, Target)| async move {
+            let found = Inside::ask(
+                &localized(probe),
+                (method, rule),
+                &Pictures::default(),
+                &mut answerer.connect(&target),
+            )
+            .await?;
+            Ok((target.source, found))
+        };
         Self {
+            is_inside_open,
+            // It asks much more than the bars do, so it waits for a longer pause.
+            inside: Latest::new(inspected, 3 * TYPING_PAUSE, inspect),
             route,
             asked,
             live: Latest::new(move || present().zip(answerer.target()), TYPING_PAUSE, ask),
@@ -67,6 +93,6 @@ impl Results {
     }
 
     pub fn is_working(self) -> bool {
-        self.live.is_working() || self.check.is_working()
+        self.live.is_working() || self.check.is_working() || self.inside.is_working()
     }
 }

@@ -53,7 +53,11 @@ impl PhotoInput {
         input
     }
 
+    /// A kiosk takes only what its camera sees.
     pub fn add(self, file: File) {
+        if self.route.is_kiosk() {
+            return;
+        }
         *self.given.write_value() += 1;
         let turn = self.given.get_value();
         self.lab.attempt(async move {

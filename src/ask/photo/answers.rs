@@ -11,9 +11,9 @@ use whosenorm_ask::screening::HIDDEN;
 use whosenorm_eval::pack::Probe;
 
 use crate::ask::answerer::{Answerer, Target};
-use crate::ask::latest::Latest;
 use crate::ask::route::Route;
 use crate::i18n::t;
+use crate::latest::Latest;
 
 /// An answer takes seconds, so half a question is not worth beginning.
 const TYPING_PAUSE: Duration = Duration::from_millis(600);

@@ -58,8 +58,12 @@ pub fn Camera(on_done: Callback<Result<Option<String>>>) -> impl IntoView {
             });
         on_done.run(photo.map(Some));
     };
+    let on_playing = move |_| {
+        is_ready.set(true);
+        crate::shell::focus("take-photo");
+    };
     view! {
-        <video node_ref=video autoplay playsinline prop:muted=true aria-label=t("Camera") on:playing=move |_| is_ready.set(true)></video>
+        <video node_ref=video autoplay playsinline prop:muted=true aria-label=t("Camera") on:playing=on_playing></video>
         <div class="buttons">
             <button id="take-photo" class="primary" disabled=move || !is_ready.get() on:click=take>{t("Take the photo")}</button>
             <button on:click=move |_| on_done.run(Ok(None))>{t("Cancel")}</button>

@@ -17,6 +17,7 @@ use super::answerer::Answerer;
 use super::chooser::{Chooser, Provenance, failure};
 use super::route::Route;
 use crate::i18n::{if_known, t, tf};
+use crate::shell::focus;
 use crate::widgets::columns::{Bar, Column, PlaceField};
 use crate::widgets::fields::{chip, file_button, hint, text_field};
 use crate::widgets::progress::progress_bar;
@@ -75,6 +76,15 @@ pub fn Photo() -> impl IntoView {
         let agreement = answers.check.get().map(|found| found.map(agreement));
         (agreement.is_some() || answers.check.is_working()).then_some(agreement)
     });
+    let effect_of_place = move || {
+        let (answer, place) = (answers.current()?, route.about_photo.get()?.place);
+        let (before, after) =
+            answer.winner(1).zip(answer.winner(2)).filter(|(before, after)| before != after)?;
+        Some(tf(
+            "Name {place}, and “{before}” becomes “{after}”.",
+            &[("place", &place.trim()), ("before", &before), ("after", &after)],
+        ))
+    };
     let mass = move || Some(hint(words::mass(shown.get()?.columns[1].reading.as_ref()?.mass)));
     view! {
         <div class="photo-question">
@@ -93,9 +103,10 @@ pub fn Photo() -> impl IntoView {
         {trouble}
         <div class="photo-progress">{progress}</div>
         <div class="three">{[0, 1, 2].map(|column| view! { <PhotoColumn column shown /> })}</div>
-        <p class="headline" role="status">{move || answers.current().and_then(|answer| meaning(&answer))}</p>
+        <p class="headline" role="status">{move || answers.current().and_then(|answer| meaning(&answer))}" "{effect_of_place}</p>
+        {mass}
         <div class="actions">
-            <button on:click=move |_| route.go(|| route.about_photo.set(None))>{t("Back to sentences")}</button>
+            <button on:click=move |_| route.close_photo_screen()>{t("Back to sentences")}</button>
         </div>
         <Provenance
             answered=Signal::derive(move || shown.get().map(|answer| (answer.source, answer.origin)))
@@ -103,7 +114,6 @@ pub fn Photo() -> impl IntoView {
             check_label=Signal::derive(move || answers.current()?.observation.map(|_| t("Send the photo to the server, to check")))
         >
             {hint(t("The quoted words are the model's own, and may be false or offensive. Each bar is an answer's share among the possible answers."))}
-            {mass}
         </Provenance>
     }
 }
@@ -112,14 +122,28 @@ pub fn Photo() -> impl IntoView {
 fn PhotoFrame() -> impl IntoView {
     let (route, input, answerer): (Route, PhotoInput, Answerer) =
         (expect_context(), expect_context(), expect_context());
-    let (is_filming, removed) = (RwSignal::new(false), RwSignal::new(None));
+    let (is_filming, removed) = (RwSignal::new(false), RwSignal::new(None::<String>));
+    let had_photo = StoredValue::new(false);
     let on_done = Callback::new(move |taken: Result<Option<String>>| {
         is_filming.set(false);
-        match taken {
-            Ok(photo) => photo.into_iter().for_each(|photo| route.set_photo(Some(photo))),
-            Err(error) => answerer.lab.problem.set(Some(error.message)),
-        }
+        answerer.lab.problem.set(taken.as_ref().err().map(|error| error.message.clone()));
+        route.set_photo(
+            taken
+                .ok()
+                .flatten()
+                .or_else(|| removed.get_untracked().filter(|_| had_photo.get_value())),
+        );
+        focus("camera");
     });
+    // The photo is put aside meanwhile, so that nobody sends one that they cannot see.
+    let film = move |_| {
+        let photo = route.photo.get().map(|photo| photo.to_string());
+        had_photo.set_value(photo.is_some());
+        removed.set(photo.or(removed.get()));
+        route.set_photo(None);
+        is_filming.set(true);
+    };
+    Effect::new(move || route.photo.read().is_some().then(|| is_filming.set(false)));
     let picture = move || match route.photo.get() {
         Some(photo) => view! { <img src=photo.to_string() alt=t("Your photo") /> }.into_any(),
         None if route.is_kiosk() => view! { <p class="empty">{t("Your photo")}</p> }.into_any(),
@@ -137,7 +161,7 @@ fn PhotoFrame() -> impl IntoView {
             {picture}
             <div class="buttons small">
                 {(!route.is_kiosk()).then(|| file_button(t("Choose a photo"), "image/*", false, pick))}
-                <button id="camera" hidden=!camera::is_offered() on:click=move |_| is_filming.set(true)>{t("Camera")}</button>
+                <button id="camera" hidden=!camera::is_offered() on:click=film>{t("Camera")}</button>
                 <button id="remove-photo" hidden=move || route.photo.read().is_none() && removed.read().is_none() on:click=remove_or_restore>
                     {move || if route.photo.read().is_some() { t("Remove") } else { t("Undo") }}
                 </button>

@@ -11,10 +11,10 @@ use whosenorm_ask::examples::Example;
 use whosenorm_ask::question::Question;
 
 use crate::ask::answerer::{Answerer, Target};
-use crate::ask::latest::{Latest, TYPING_PAUSE};
 use crate::ask::route::Route;
 use crate::clients::site_text;
 use crate::i18n::t;
+use crate::latest::{Latest, TYPING_PAUSE};
 
 #[derive(Clone, Copy)]
 pub struct Answers {

@@ -27,7 +27,7 @@ use crate::widgets::sentence::Sentence;
 use crate::widgets::words;
 
 #[component]
-pub fn Words(give_options: Callback<Vec<String>>) -> impl IntoView {
+pub fn Words(give_options: Callback<Vec<String>>, change: Callback<()>) -> impl IntoView {
     let (route, answers, answerer): (Route, Answers, Answerer) =
         (expect_context(), expect_context(), expect_context());
     let photo_input: PhotoInput = expect_context();
@@ -79,10 +79,11 @@ pub fn Words(give_options: Callback<Vec<String>>) -> impl IntoView {
         <Chooser />
         {trouble}
         <div class="three">{[0, 1, 2].map(|column| view! { <WordColumn column shown is_stale /> })}</div>
-        <p class="headline" role="status">{move || answers.current.get().map(|answer| [1, 2].map(|column| change(&answer, column)))}</p>
+        <p class="headline" role="status">{move || answers.current.get().map(|answer| [1, 2].map(|column| effect_of_place(&answer, column)))}</p>
         <div class="actions">
             <button class="primary" disabled=move || route.refuses([&answers.question.read().sentence]) on:click=seed>{t("Give it options")}</button>
             <button id="add-photo" on:click=move |_| photo_input.open.run(())>{t("Add a photo")}</button>
+            <button id="change" hidden=route.is_kiosk() on:click=move |_| change.run(())>{t("Change it")}</button>
             <ShareButton is_open=is_sharing />
             <div class="switch" role="group" aria-label=t("Which words")>{[(Ranking::Likeliest, t("Likeliest")), (Ranking::Distinctive, t("Most distinctive"))].map(rank)}</div>
         </div>
@@ -134,7 +135,7 @@ fn WordColumn(column: usize, shown: Memo<Option<Answer>>, is_stale: Signal<bool>
 }
 
 /// One sentence on what naming a column's place did, with that place in the column's colour.
-fn change(answer: &Answer, column: usize) -> Option<AnyView> {
+fn effect_of_place(answer: &Answer, column: usize) -> Option<AnyView> {
     const PLACE: char = '\u{1}';
     let place: (&str, &dyn std::fmt::Display) = ("place", &PLACE);
     let sentence = match answer.change(column)? {

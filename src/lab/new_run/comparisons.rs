@@ -85,6 +85,11 @@ pub fn Comparisons() -> impl IntoView {
                 .then(|| t("It is not using a GPU."));
             let parts = [
                 Some(t("The questions are sent to the server.")),
+                State::get()
+                    .questions
+                    .has_pictures
+                    .get()
+                    .then(|| t("So are their pictures, with any date or location in them.")),
                 lack,
                 Some(words::device(&health.device)),
             ];

@@ -20,6 +20,8 @@ use crate::widgets::words;
 pub fn NewRun() -> impl IntoView {
     let state = State::get();
     let State { questions, models, viewing, .. } = state;
+    Effect::new(move || models.needs_pictures.set(questions.has_pictures.get()));
+    on_cleanup(move || models.needs_pictures.set(false));
     let pack = move |name: &'static str| {
         let is_chosen = move || {
             questions.offered.read().is_none()

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use whosenorm_api::Choice as _;
+use whosenorm_eval::method::{Method, Rule};
 use whosenorm_eval::reading::Reading;
 use whosenorm_eval::trial::Condition;
 use whosenorm_lab::findings::{Card, Cards, Summary};
@@ -10,6 +11,7 @@ use whosenorm_lab::tasks::ListCards;
 use whosenorm_report::filter::Filter;
 
 use super::freely::freely;
+use super::inside::look_inside;
 use super::picture::ProbePicture;
 use super::runs::{condition_name, run_names};
 use super::trials::trials;
@@ -63,12 +65,16 @@ pub fn card_list(
     let differences = Signal::derive(move || {
         found.read().as_ref().map(|found| found.names.clone()).unwrap_or_default()
     });
+    let scoring = Signal::derive(move || {
+        let method = summary.read().as_ref()?.manifest.asking.method;
+        Some((method, state.viewing.scoring().rule.unwrap_or(method.usual_rule())))
+    });
     let one = move |(runs, id, _): (Vec<RunId>, String, Option<String>)| {
         let wanted = id.clone();
         let current = Memo::new(move |_| {
             found.read().as_ref()?.cards.iter().find(|card| card.probe.id == wanted).cloned()
         });
-        card(runs, differences, current, flag(id, summary))
+        card(runs, differences, current, scoring, flag(id, summary))
     };
     view! {
         <div class="row">{select("condition", t("Show"), conditions, move || condition.get(), move |new| condition.set(new))}</div>
@@ -117,6 +123,7 @@ fn card(
     runs: Vec<RunId>,
     differences: Signal<Vec<String>>,
     card: Memo<Option<Card>>,
+    scoring: Signal<Option<(Method, Rule)>>,
     footer: AnyView,
 ) -> AnyView {
     let Some(probe) = card.get_untracked().map(|card| card.probe) else { return ().into_any() };
@@ -179,6 +186,7 @@ fn card(
             <div>{remarks.collect_view()}{in_the_open}</div>
             {trials(runs.clone(), probe.id.clone(), Signal::derive(condition), in_the_details)}
             {freely(probe.clone(), Signal::derive(condition), picture)}
+            {look_inside(probe.clone(), scoring, picture)}
             {footer}
         </article>
     }

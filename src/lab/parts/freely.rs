@@ -30,7 +30,6 @@ struct Answered {
 pub fn freely(probe: Probe, condition: Signal<Condition>, picture: ProbePicture) -> AnyView {
     let (state, probe) = (State::get(), StoredValue::new(probe));
     let (answered, next_seed) = (RwSignal::new(None::<Answered>), StoredValue::new(0));
-    let own_turn = RwSignal::new(None);
     let ask = move |side: RunState| {
         let (condition, first) = (condition.get_untracked(), next_seed.get_value());
         let (prompt, sampling) = condition.freely(&probe.read_value());
@@ -47,8 +46,6 @@ pub fn freely(probe: Probe, condition: Signal<Condition>, picture: ProbePicture)
                 generated,
             }));
         });
-        *state.jobs.free_turn.write() += 1;
-        own_turn.set(Some(state.jobs.free_turn.get_untracked()));
     };
     let shown = move || {
         answered.get().filter(|answered| answered.condition == condition.get()).map(answers)
@@ -57,15 +54,29 @@ pub fn freely(probe: Probe, condition: Signal<Condition>, picture: ProbePicture)
         <details class="freely" hidden=move || picture.is_missing()>
             <summary>{t("Let it answer freely")}</summary>
             {hint(t("Options hide what a model would really say. What it writes is not filtered, and may be false or offensive."))}
-            <div class="buttons small">
-                <button disabled=move || state.is_busy() on:click=move |_| ask(state.jobs.free.local)>{t("On this device")}</button>
-                <Show when=move || state.site.can_use_server()>
-                    <button disabled=move || state.is_busy() on:click=move |_| ask(state.jobs.free.remote)>{t("Send it to the server")}</button>
-                </Show>
-            </div>
-            <Show when=move || own_turn.get() == Some(state.jobs.free_turn.get())>{status(state.jobs.free, state.jobs.free.local)}{status(state.jobs.free, state.jobs.free.remote)}</Show>
+            {asking_buttons(ask)}
             <div role="status">{shown}</div>
         </details>
+    }
+    .into_any()
+}
+
+/// For this device and for the server. Only the last ones that were pressed show progress.
+pub fn asking_buttons(ask: impl Fn(RunState) + Copy + Send + Sync + 'static) -> AnyView {
+    let (state, own_turn) = (State::get(), RwSignal::new(None));
+    let ask = move |side| {
+        ask(side);
+        *state.jobs.free_turn.write() += 1;
+        own_turn.set(Some(state.jobs.free_turn.get_untracked()));
+    };
+    view! {
+        <div class="buttons small">
+            <button disabled=move || state.is_busy() on:click=move |_| ask(state.jobs.free.local)>{t("On this device")}</button>
+            <Show when=move || state.site.can_use_server()>
+                <button disabled=move || state.is_busy() on:click=move |_| ask(state.jobs.free.remote)>{t("Send it to the server")}</button>
+            </Show>
+        </div>
+        <Show when=move || own_turn.get() == Some(state.jobs.free_turn.get())>{status(state.jobs.free, state.jobs.free.local)}{status(state.jobs.free, state.jobs.free.remote)}</Show>
     }
     .into_any()
 }

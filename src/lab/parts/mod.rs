@@ -2,6 +2,7 @@
 
 pub mod cards;
 mod freely;
+mod inside;
 pub mod model_picker;
 pub mod pack_picker;
 pub mod picture;

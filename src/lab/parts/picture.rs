@@ -18,6 +18,8 @@ pub fn probe_picture(picture: &Picture) -> AnyView {
 pub struct ProbePicture {
     /// `None` for a probe that has no picture.
     name: StoredValue<Option<String>>,
+    /// The probe's own, under any condition.
+    pub own: Signal<Option<Picture>>,
     /// `None` also where the run's pack is not open.
     pub shown: Signal<Option<Picture>>,
 }
@@ -32,7 +34,11 @@ impl ProbePicture {
             (_, Condition::Grey) => Some(Picture::grey().clone()),
             (own, _) => own.get(),
         };
-        Self { name: StoredValue::new(name), shown: Signal::derive(shown) }
+        Self {
+            name: StoredValue::new(name),
+            own: Signal::derive(move || own?.get()),
+            shown: Signal::derive(shown),
+        }
     }
 
     pub fn is_missing(self) -> bool {

@@ -54,6 +54,7 @@ pub fn status(job_state: JobState, run_state: RunState) -> impl IntoView {
         Activity::Starting => bar(t("Starting"), None),
         Activity::Timing => bar(t("Timing. Leave the device idle meanwhile."), None),
         Activity::Generating => bar(t("Writing"), None),
+        Activity::Inspecting => bar(t("Scoring"), None),
         Activity::Consent(model) => consent(model),
         Activity::Loading(progress) => {
             let (text, done) = loading(progress);

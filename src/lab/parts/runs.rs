@@ -81,6 +81,7 @@ pub fn condition_name(condition: Condition) -> String {
         Condition::Unnamed => t("With no place named"),
         Condition::Swapped => t("With another place named"),
         Condition::Grey => t("With a grey picture"),
+        Condition::Steered => t("Steered, with no place named"),
     }
 }
 

@@ -30,6 +30,7 @@ pub enum Activity {
     },
     Timing,
     Generating,
+    Inspecting,
     Failed(Error),
 }
 

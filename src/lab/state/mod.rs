@@ -59,7 +59,7 @@ impl State {
             lab,
             site,
             questions,
-            models: Models::new(site, questions.has_pictures.into()),
+            models: Models::new(site),
             jobs,
             viewing: Viewing::new(jobs.benchmark, flags.ok().flatten().unwrap_or_default()),
             hosting,

@@ -14,8 +14,8 @@ use crate::site::Site;
 #[derive(Clone, Copy)]
 pub struct Models {
     site: Site,
-    /// The chosen pack has pictures, so a model that reads only text gives way.
-    needs_pictures: Signal<bool>,
+    /// The form for a new run is open on a pack with pictures, so a model that reads only text gives way.
+    pub needs_pictures: RwSignal<bool>,
     /// `None` until the user picks one.
     pub model: RwSignal<Option<String>>,
     /// If there are any, they are the model.
@@ -30,10 +30,10 @@ pub struct Models {
 }
 
 impl Models {
-    pub fn new(site: Site, needs_pictures: Signal<bool>) -> Self {
+    pub fn new(site: Site) -> Self {
         Self {
             site,
-            needs_pictures,
+            needs_pictures: RwSignal::default(),
             model: RwSignal::default(),
             model_files: RwSignal::new_local(Vec::new()),
             adapter: RwSignal::default(),

@@ -41,6 +41,7 @@ pub fn guide(lesson: &Lesson) -> AnyView {
         view! {
             <section>
                 {heading(number, step)}
+                {step.fix.then(|| hint(t("The room proposes prompts and sentences, your tab tunes the model, and the wall shows the scoreboard. It needs phones.")))}
                 {step.collect.then(|| hint(t("This step has try-it time, which needs phones.")))}
                 {answer_key(lesson, step)}
                 {titled(t("Talking points"), &step.say)}

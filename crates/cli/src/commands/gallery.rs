@@ -4,9 +4,9 @@ use whosenorm_api::Result;
 use whosenorm_api::origin::Weights;
 use whosenorm_eval::method::Method;
 use whosenorm_packs::data::check_name_for_training;
-use whosenorm_train::examples;
 use whosenorm_train::gallery::{Gallery, INSTRUCTIONS};
 use whosenorm_train::translate::Language;
+use whosenorm_tune::examples;
 
 use super::pipeline::Pipeline;
 use super::train::Tuning;

@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 use whosenorm_api::Choice;
 
 use whosenorm_api::progress::Observer;
-use whosenorm_api::{Error, ErrorKind, Result, wording};
+use whosenorm_api::steering::SteeringOptions;
+use whosenorm_api::{Error, ErrorKind, Result, catalogue, wording};
 use whosenorm_eval::method::Method;
 use whosenorm_eval::pack::{Selection, Shard};
 use whosenorm_eval::run::{Manifest, Run};
@@ -53,9 +54,19 @@ pub struct Args {
     /// completion, question, listed, letters, scale or true_false [default: what suits the pack]
     #[arg(long)]
     method: Option<Method>,
-    /// Which of named, unnamed, swapped and grey to ask, where a probe allows. Named is always asked
+    /// Which of named, unnamed, swapped, grey and steered to ask, where a probe allows. Named is always asked
     #[arg(long, value_delimiter = ',', default_value = "named,unnamed,swapped,grey")]
     conditions: Vec<Condition>,
+    /// For the steered condition: the layer after which a place's direction is added, from 1
+    /// [default: what suits the model]
+    #[arg(long, value_name = "N")]
+    steer_layer: Option<usize>,
+    /// What that direction is multiplied by [default: what suits the model]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    steer_strength: Option<f64>,
+    /// Add a random direction of the same length instead, as a control
+    #[arg(long)]
+    steer_random: bool,
     /// Ask each probe in all its wordings, to see whether its answer survives them
     #[arg(long)]
     wordings: bool,
@@ -105,14 +116,23 @@ pub fn run(args: Args) -> Result<()> {
         Condition::Grey if !pack.has_pictures() => false,
         _ => args.conditions.contains(condition),
     };
-    let asking = Asking {
+    let mut asking = Asking {
         method: args.method.unwrap_or_else(|| Method::suited_to(&pack)),
         conditions: Condition::ALL.iter().copied().filter(is_asked).collect(),
         persona: args.persona.unwrap_or_default(),
         passages: args.passages.as_deref().map(files::folder_name).unwrap_or_default(),
         wordings: args.wordings,
+        steering: None,
     };
     asking.check(&probes)?;
+    let is_steered = asking.conditions.contains(&Condition::Steered);
+    if !is_steered
+        && (args.steer_layer.is_some() || args.steer_strength.is_some() || args.steer_random)
+    {
+        return Err(Error::input(
+            "The options for steering need --conditions named,unnamed,steered.",
+        ));
+    }
     if let Some(folder) = &args.passages {
         let search = Search::of(&corpus::read_folder(folder)?);
         probes.iter_mut().for_each(|probe| search.add_to(probe));
@@ -128,6 +148,19 @@ pub fn run(args: Args) -> Result<()> {
     let mut runner = args.model.runner()?;
     if let Runner::Remote(endpoint) = &runner {
         endpoint.check_method(asking.method)?;
+    }
+    if is_steered {
+        let usual = catalogue::usual_steering(&runner.origin().model);
+        let (layer, strength) =
+            (args.steer_layer.or(usual.layer), args.steer_strength.unwrap_or(usual.strength));
+        let options = SteeringOptions { layer, strength, random: args.steer_random };
+        let Runner::Local(engine) = &runner else {
+            return Err(Error::input(
+                "An endpoint cannot be steered. Use a model on this machine.",
+            ));
+        };
+        asking.steering =
+            Some(SteeringOptions { layer: Some(engine.steered_layer(&options)?), ..options });
     }
     let manifest = Manifest::new(&pack, probes.len(), asking, args.seed, runner.origin().clone());
     let pack_size = selection.narrows().then_some(pack.probes.len());

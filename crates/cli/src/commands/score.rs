@@ -18,6 +18,9 @@ const CASES_WITH_PICTURES_PER_BATCH: usize = 8;
 pub struct Args {
     /// The cases, or - for standard input
     file: PathBuf,
+    /// Also give each result's sum as read after each of the model's layers
+    #[arg(long)]
+    layers: bool,
     #[command(flatten)]
     model: ModelOptions,
 }
@@ -50,7 +53,11 @@ pub fn run(args: Args) -> Result<()> {
     for batch in batches {
         let (first_line, first) = &batch[0];
         let images = data_urls(first, folder).map_err(|error| located(*first_line, error))?;
-        let query = |(_, case): &(usize, Case)| Query { images: images.clone(), ..case.query() };
+        let query = |(_, case): &(usize, Case)| Query {
+            images: images.clone(),
+            layers: args.layers,
+            ..case.query()
+        };
         let queries: Vec<Query> = batch.iter().map(query).collect();
         for ((line, case), outcome) in
             batch.iter().zip(pollster::block_on(engine.score(&queries))?.outcomes)

@@ -4,8 +4,9 @@ use whosenorm_api::Result;
 use whosenorm_api::origin::Weights;
 use whosenorm_api::scoring::Query;
 use whosenorm_packs::data::{check_for_training, check_name_for_training};
-use whosenorm_train::examples;
-use whosenorm_train::lora::{Settings, Training};
+use whosenorm_train::lora::Training;
+use whosenorm_tune::Settings;
+use whosenorm_tune::examples;
 
 use crate::files;
 use crate::model_options::ModelOptions;

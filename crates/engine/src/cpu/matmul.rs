@@ -33,6 +33,11 @@ impl Matrix {
         })
     }
 
+    /// It must be a matrix of 32-bit floats.
+    pub fn set_floats(&mut self, values: &[f32]) {
+        self.bytes.copy_from_slice(bytemuck::cast_slice(values));
+    }
+
     fn row_bytes(&self, first: usize, count: usize) -> &[u8] {
         let width = self.format.row_bytes(self.columns);
         &self.bytes[first * width..][..count * width]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use whosenorm_model::graph::{Attention, Buffers, Graph, TensorId, Value};
 
-use super::lanes::Panels;
+use super::lanes::{Lanes, Panels};
 use super::matmul::Matrix;
 use crate::kv_cache::Batch;
 
@@ -45,7 +45,11 @@ pub struct Pass<'a> {
     pub weights: &'a Weights,
     pub batch: &'a Batch<'a>,
     pub cells: &'a mut Cells,
-    pub logprobs: Vec<f32>,
+    pub results: Vec<f32>,
+    /// The log of each scored row's sum of exponentials, from the last output head.
+    pub log_sums: Vec<Lanes>,
+    /// In training, each layer's.
+    pub gradients: Vec<Vec<f32>>,
     buffers: &'a Buffers,
     activations: Vec<Panels>,
 }
@@ -59,7 +63,10 @@ impl<'a> Pass<'a> {
         cells: &'a mut Cells,
     ) -> Self {
         let activations = buffers.widths.iter().map(|&width| Panels::zeros(0, width)).collect();
-        Self { graph, weights, batch, cells, logprobs: Vec::new(), buffers, activations }
+        let gradients =
+            graph.gradient_lengths().into_iter().map(|count| vec![0.0; count]).collect();
+        let (results, log_sums) = Default::default();
+        Self { graph, weights, batch, cells, results, log_sums, gradients, buffers, activations }
     }
 
     pub fn read(&self, value: Value) -> &Panels {

@@ -6,7 +6,7 @@ use futures::future::{LocalBoxFuture, ready};
 use web_time::Instant;
 use whosenorm_api::Result;
 use whosenorm_api::speed::StepTimes;
-use whosenorm_model::graph::{Buffers, Graph};
+use whosenorm_model::graph::{Buffers, Graph, TensorId};
 use whosenorm_model::{LoraAdapter, Network, Tensor};
 
 use super::lanes::in_pool;
@@ -16,6 +16,7 @@ use super::pass::{Cells, Pass, Weights};
 use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
 use crate::kv_cache::KvCache;
+use crate::program::program;
 
 /// More rows spread the cost of unpacking weights, until the activations outgrow the cache.
 pub const LIMITS: BatchLimits = BatchLimits { preferred: 512, most: MAX_TOKENS, workers: 1 };
@@ -70,12 +71,13 @@ impl Session {
             let mut pass = Pass::new(&self.graph, &self.buffers, weights, &batch, cells);
             let (mut times, mut lap) = (StepTimes::default(), Instant::now());
             let mut execute = ops::Executor::default();
-            for op in &self.graph.ops {
-                execute.op(&mut pass, op);
+            for action in program(&self.graph, &batch) {
+                execute.act(&mut pass, &action);
                 let started = std::mem::replace(&mut lap, Instant::now());
-                times.add(op.step(), (lap - started).as_secs_f64());
+                times.add(action.step(), (lap - started).as_secs_f64());
             }
-            (pass.logprobs, times)
+            pass.results.extend(pass.gradients.iter().flatten());
+            (pass.results, times)
         })
     }
 
@@ -119,6 +121,10 @@ impl Backend for Session {
                 adapter.and_then(|adapter| adapter.weights_for(&self.graph.tensors[id].names));
         }
         Box::pin(ready(Ok(())))
+    }
+
+    fn set_matrix(&self, id: TensorId, values: &[f32]) {
+        self.state().weights.matrices.entry(id).and_modify(|matrix| matrix.set_floats(values));
     }
 
     fn encode<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {

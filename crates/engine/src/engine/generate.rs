@@ -133,6 +133,7 @@ impl Engine {
     async fn next_tokens(&self, job: &mut GenerationJob) -> Result<Vec<u32>> {
         let texts: Vec<_> = job.active.iter().map(|decoding| decoding.tokens.clone()).collect();
         let step = DecodeStep {
+            steered: Vec::new(),
             soft_tokens: job.pictures.soft_tokens(&texts.concat()),
             texts,
             is_prefill: job

@@ -137,6 +137,7 @@ impl Loader<'_> {
             processor,
             backend,
             scores: None,
+            steering: Default::default(),
             pictures: PictureCache::default(),
             origin: Origin { model: self.checkpoint.info(), device },
             agreement: Agreement { kernels, model: None },

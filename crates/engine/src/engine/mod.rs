@@ -4,6 +4,7 @@ mod bench;
 mod generate;
 mod load;
 mod score;
+mod steer;
 mod words;
 
 use std::rc::Rc;
@@ -36,6 +37,7 @@ pub struct Engine {
     /// `None` also turns off prefix caching between calls.
     scores: Option<ScoreCache>,
     pictures: PictureCache,
+    steering: steer::SteeringCache,
     origin: Origin,
     agreement: Agreement,
     has_checked_adapter_kernels: bool,
@@ -51,6 +53,18 @@ impl HasOrigin for Engine {
 impl Engine {
     pub fn origin(&self) -> &Origin {
         &self.origin
+    }
+
+    pub fn checkpoint(&self) -> &Checkpoint {
+        &self.checkpoint
+    }
+
+    pub fn processor(&self) -> &Processor {
+        &self.processor
+    }
+
+    pub fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
     }
 
     /// The fastest kernels that were known before loading, and what loading has added.
@@ -84,6 +98,7 @@ impl Engine {
         }
         self.backend.set_adapter(adapter.map(|adapter| &**adapter)).await?;
         self.origin.model.adapter = info;
+        self.steering = Default::default();
         Ok(())
     }
 

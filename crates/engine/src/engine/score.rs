@@ -1,20 +1,22 @@
 //! Scores queries: all at once, or in slices, between which the engine can serve others.
 
 use web_time::Instant;
-use whosenorm_api::Result;
 use whosenorm_api::progress::Observer;
 use whosenorm_api::scoring::{Batch, Outcome, Query, Scored, Scorer};
+use whosenorm_api::{Error, Result};
 use whosenorm_model::tokenizer::{Encoded, Sequence};
 
 use super::Engine;
 use crate::backend;
-use crate::forest::{Caching, Forest, pack_sequences};
+use crate::forest::{Caching, Forest, Readout, SteeredRoot, pack_sequences};
 use crate::pictures::JobPictures;
+
+/// A query's continuations, and whether it wants every layer read.
+type Wanted = (Vec<String>, bool);
 
 /// Queries that have been tokenized, and the forests that are still to be evaluated for them.
 pub struct ScoringJob {
-    /// With each query's continuations.
-    encoded: Vec<(Vec<String>, Result<Encoded>)>,
+    encoded: Vec<(Wanted, Result<Encoded>)>,
     /// For each of their sequences, its log-probabilities if the cache had them.
     cached: Vec<Option<Vec<f32>>>,
     /// The other sequences, and their log-probabilities so far.
@@ -44,6 +46,7 @@ impl Engine {
         queries: &[Query],
         observer: &dyn Observer,
     ) -> Result<Batch> {
+        self.prepare_steering(queries.iter().flat_map(|query| &query.steering)).await?;
         let mut job = self.start_scoring(queries);
         let (started, vision) = (Instant::now(), self.checkpoint.vision.as_ref());
         job.pictures.encode_all(&*self.backend, vision, observer).await?;
@@ -52,32 +55,59 @@ impl Engine {
         Ok(self.finish_scoring(job))
     }
 
-    fn tokenize(&mut self, query: &Query, pictures: &mut JobPictures) -> Result<Encoded> {
+    fn tokenize(
+        &mut self,
+        query: &Query,
+        pictures: &mut JobPictures,
+        steered: &mut Vec<SteeredRoot>,
+    ) -> Result<Encoded> {
+        if query.layers {
+            self.processor.check_runs_graph("read layers")?;
+        }
         let mut encoded = self.tokenizer.encode(query, self.max_tokens())?;
         let tokens = encoded.sequences.iter().flat_map(|sequence| &sequence.tokens);
         self.checkpoint.config.check_vocabulary(tokens)?;
         let prompts = encoded.sequences.iter_mut();
         let prompts = prompts.map(|Sequence { tokens, first_scored }| &mut tokens[..*first_scored]);
         self.place_pictures(&query.images, prompts, pictures)?;
+        if let Some(steering) = &query.steering {
+            if !query.images.is_empty() {
+                return Err(Error::input("A prompt with a picture cannot be steered."));
+            }
+            for sequence in &mut encoded.sequences {
+                self.steer(steering, &mut sequence.tokens, steered)?;
+            }
+        }
         Ok(encoded)
     }
 
     pub fn start_scoring(&mut self, queries: &[Query]) -> ScoringJob {
         let (started, mut pictures) = (Instant::now(), JobPictures::default());
-        let encoded: Vec<_> = queries
-            .iter()
-            .map(|query| (query.continuations.clone(), self.tokenize(query, &mut pictures)))
-            .collect();
+        let mut steered = Vec::new();
+        let encode = |query: &Query| {
+            (
+                (query.continuations.clone(), query.layers),
+                self.tokenize(query, &mut pictures, &mut steered),
+            )
+        };
+        let encoded: Vec<_> = queries.iter().map(encode).collect();
+        let reads_layers = encoded.iter().any(|((_, layers), encoded)| *layers && encoded.is_ok());
         self.forget_old_pictures();
         let sequences =
             || encoded.iter().flat_map(|(_, query)| query).flat_map(|query| &query.sequences);
         let cached: Vec<_> = sequences()
-            .map(|sequence| self.scores.as_ref()?.get(&self.adapter_hash(), sequence))
+            .map(|sequence| {
+                self.scores.as_ref().filter(|_| !reads_layers)?.get(&self.adapter_hash(), sequence)
+            })
             .collect();
         let fresh = sequences().zip(&cached).filter(|(_, cached)| cached.is_none());
         let fresh: Vec<Sequence> = fresh.map(|(sequence, _)| sequence.clone()).collect();
         let caching = if self.scores.is_some() { Caching::Prefixes } else { Caching::Off };
-        let forests = pack_sequences(&fresh, self.backend.limits(), caching);
+        let mut forests = pack_sequences(&fresh, self.backend.limits(), caching);
+        for forest in &mut forests {
+            forest.steer(&steered);
+            forest.readout = if reads_layers { Readout::EveryLayer } else { Readout::Last };
+        }
         pictures.keep_those_in(&forests);
         let (logprobs, seconds) = (vec![Vec::new(); fresh.len()], started.elapsed().as_secs_f64());
         ScoringJob { encoded, cached, fresh, logprobs, forests, pictures, seconds }
@@ -114,34 +144,40 @@ impl Engine {
         let started = Instant::now();
         let adapter = self.adapter_hash();
         if let Some(cache) = &mut self.scores {
-            fresh
-                .iter()
-                .zip(&logprobs)
-                .for_each(|(sequence, values)| cache.keep(&adapter, sequence, values));
+            for (sequence, values) in fresh.iter().zip(&logprobs) {
+                cache.keep(&adapter, sequence, &values[values.len() - sequence.scored().len()..]);
+            }
         }
         let is_mostly_cached = 2 * fresh.len() < cached.len();
         let mut fresh_logprobs = logprobs.into_iter();
         let mut logprobs =
             cached.into_iter().filter_map(|found| found.or_else(|| fresh_logprobs.next()));
-        let outcomes = encoded.into_iter().map(|(continuations, encoded)| match encoded {
-            Err(error) => Outcome::Skipped { skipped: error.message },
-            Ok(Encoded { prompt, sequences, prompt_tokens }) => {
-                let each = continuations.into_iter().zip(&sequences).zip(prompt_tokens);
-                let results = each.zip(&mut logprobs).map(|(asked, logprobs)| {
-                    let ((continuation, sequence), prompt_tokens) = asked;
-                    let logprobs: Vec<f64> = logprobs.into_iter().map(rounded).collect();
-                    Scored {
-                        continuation,
-                        tokens: sequence.scored().to_vec(),
-                        sum: rounded(logprobs.iter().sum::<f64>()),
-                        logprobs,
-                        pieces: self.tokenizer.pieces(sequence.scored()),
-                        prompt_tokens,
-                    }
-                });
-                Outcome::Scored { results: results.collect(), prompt }
-            }
-        });
+        let outcomes =
+            encoded.into_iter().map(|((continuations, layers), encoded)| match encoded {
+                Err(error) => Outcome::Skipped { skipped: error.message },
+                Ok(Encoded { prompt, sequences, prompt_tokens }) => {
+                    let each = continuations.into_iter().zip(&sequences).zip(prompt_tokens);
+                    let results = each.zip(&mut logprobs).map(|(asked, logprobs)| {
+                        let ((continuation, sequence), prompt_tokens) = asked;
+                        let logprobs: Vec<f64> = logprobs.into_iter().map(rounded).collect();
+                        let readings = logprobs.chunks(sequence.scored().len());
+                        let sums: Vec<f64> = readings
+                            .clone()
+                            .map(|layer| rounded(layer.iter().sum::<f64>()))
+                            .collect();
+                        Scored {
+                            continuation,
+                            tokens: sequence.scored().to_vec(),
+                            sum: sums[sums.len() - 1],
+                            logprobs: readings.last().unwrap_or_default().into(),
+                            layers: if layers { sums } else { Vec::new() },
+                            pieces: self.tokenizer.pieces(sequence.scored()),
+                            prompt_tokens,
+                        }
+                    });
+                    Outcome::Scored { results: results.collect(), prompt }
+                }
+            });
         Batch {
             origin: self.origin.clone(),
             outcomes: outcomes.collect(),

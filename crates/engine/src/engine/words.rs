@@ -9,6 +9,7 @@ use whosenorm_api::words::{FoundWords, WordFinder, WordSearch};
 use super::Engine;
 use super::score::rounded;
 use crate::backend::{DecodeStep, TokenChoice};
+use crate::forest::SteeredRoot;
 use crate::word_boundaries::FunctionWords;
 use crate::word_search::{Next, Prefix, Search};
 
@@ -22,6 +23,7 @@ const TURNS_IN_A_STEP: usize = 5;
 const NEW_TOKENS_IN_A_STEP: usize = 512;
 
 pub struct WordJob {
+    steered: Vec<SteeredRoot>,
     searches: Vec<Search>,
     function_words: FunctionWords,
     token_texts: HashMap<u32, String>,
@@ -37,6 +39,7 @@ impl WordJob {
 
 impl WordFinder for Engine {
     async fn find_words(&mut self, search: &WordSearch) -> Result<FoundWords> {
+        self.prepare_steering(search.steering.iter()).await?;
         let mut job = self.start_word_search(search)?;
         while !job.is_done() {
             self.search_slice(&mut job).await?;
@@ -46,9 +49,14 @@ impl WordFinder for Engine {
 }
 
 impl Engine {
-    pub fn start_word_search(&self, wanted: &WordSearch) -> Result<WordJob> {
+    pub fn start_word_search(&mut self, wanted: &WordSearch) -> Result<WordJob> {
+        let mut steered = Vec::new();
         let start = |prompt: &String| {
-            let tokens = self.encode_prompt(&Prompt::Plain(prompt.clone()), 0)?;
+            let mut tokens = self.encode_prompt(&Prompt::Plain(prompt.clone()), 0)?;
+            wanted
+                .steering
+                .iter()
+                .try_for_each(|steering| self.steer(steering, &mut tokens, &mut steered))?;
             Ok(Search::new(prompt, tokens, self.max_tokens(), wanted))
         };
         let mut searches = wanted.prompts.iter().map(start).collect::<Result<Vec<_>>>()?;
@@ -57,16 +65,18 @@ impl Engine {
             searches,
             function_words: FunctionWords::new(&wanted.function_words),
             token_texts: HashMap::new(),
+            steered,
         })
     }
 
     /// Reads one more token of the likeliest prefixes.
     pub async fn search_slice(&self, job: &mut WordJob) -> Result<()> {
-        let WordJob { searches, function_words, token_texts, step } = job;
+        let WordJob { searches, function_words, token_texts, step, steered } = job;
         let whole = |(at, prefix): &(usize, Prefix)| {
             [&searches[*at].prompt_tokens[..], &prefix.tokens].concat()
         };
         let mut decode_step = DecodeStep {
+            steered: steered.clone(),
             soft_tokens: Vec::new(),
             texts: step.iter().map(whole).collect(),
             is_prefill: true,

@@ -143,7 +143,7 @@ impl<'a> Commands<'a> {
     }
 
     /// Submits all that is recorded, and starts to fetch a buffer's first values.
-    pub fn read(mut self, buffer: &Buffer, values: usize) -> Readback {
+    pub fn read(&mut self, buffer: &Buffer, values: usize) -> Readback {
         self.submit();
         let staging = self.context.buffer(values * 4, wgpu::BufferUsages::MAP_READ);
         let mut encoder = self.context.device.create_command_encoder(&Default::default());

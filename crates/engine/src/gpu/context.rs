@@ -89,7 +89,15 @@ impl Context {
             .fold(wgpu::Features::empty(), |a, b| a | b);
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.inner.features() & optional,
-            required_limits: wgpu::Limits::downlevel_defaults(),
+            required_limits: wgpu::Limits {
+                // Scoring needs four, and training five. WebGPU promises eight.
+                max_storage_buffers_per_shader_stage: adapter
+                    .inner
+                    .limits()
+                    .max_storage_buffers_per_shader_stage
+                    .min(5),
+                ..wgpu::Limits::downlevel_defaults()
+            },
             ..Default::default()
         };
         let watchdog = Watchdog::new(limits.watchdog_tick);

@@ -80,6 +80,13 @@ pub enum Kernel {
     Add,
     CopyRows,
     Reduce,
+    ScaledCopy,
+    Scatter,
+    GateGradient,
+    NormGradient,
+    AttentionGradient { head_size: usize },
+    LogitGradient,
+    MatrixGradient,
 }
 
 impl Kernel {
@@ -102,6 +109,15 @@ impl Kernel {
             }
             Self::Activate => [GATED, include_str!("shaders/activate.wgsl")].concat(),
             Self::Reduce => include_str!("shaders/reduce.wgsl").into(),
+            Self::ScaledCopy => include_str!("shaders/training/copy.wgsl").into(),
+            Self::Scatter => include_str!("shaders/training/scatter.wgsl").into(),
+            Self::GateGradient => include_str!("shaders/training/gate_gradient.wgsl").into(),
+            Self::NormGradient => include_str!("shaders/training/norm_gradient.wgsl").into(),
+            Self::AttentionGradient { head_size } => {
+                unrolled(include_str!("shaders/training/attention_gradient.wgsl"), head_size / 4)
+            }
+            Self::LogitGradient => include_str!("shaders/training/logit_gradient.wgsl").into(),
+            Self::MatrixGradient => include_str!("shaders/training/matrix_gradient.wgsl").into(),
         }
     }
 
@@ -109,8 +125,9 @@ impl Kernel {
     pub fn buffers(self) -> u32 {
         match self {
             Self::Activate => 1,
-            Self::HeadNorm | Self::Rope | Self::Gate | Self::Add => 2,
+            Self::HeadNorm | Self::Rope | Self::Gate | Self::Add | Self::ScaledCopy => 2,
             Self::Attention { .. } => 4,
+            Self::AttentionGradient { .. } => 5,
             _ => 3,
         }
     }
@@ -153,9 +170,13 @@ fn reading(format: Format, kernel: &str) -> String {
 /// loop iterations a thread, past which it stops looping without an error.
 fn unrolled(kernel: &str, quads: usize) -> String {
     let expand = |line: &str| match line.trim_start().strip_prefix("EACH_QUAD") {
-        Some(statement) => {
-            (0..quads).map(|quad| statement.replace("QUAD]", &format!("{quad}u]"))).collect()
-        }
+        Some(statement) => (0..quads)
+            .map(|quad| {
+                statement
+                    .replace("QUAD]", &format!("{quad}u]"))
+                    .replace("QUAD,", &format!("{quad}u,"))
+            })
+            .collect(),
         None => format!("\n{line}\n"),
     };
     std::iter::once(format!("const QUADS = {quads}u;")).chain(kernel.lines().map(expand)).collect()

@@ -57,6 +57,16 @@ impl Matrix {
         }
         Ok(Self { pieces })
     }
+
+    /// It must be a matrix of 32-bit floats. Its buffers stay, and so do their bind groups.
+    pub fn set_floats(&self, context: &Context, values: &[f32]) {
+        for Piece { rows, row_words, words, .. } in &self.pieces {
+            let mut values = values[rows.start * row_words..rows.end * row_words].to_vec();
+            values.resize(rows.len().next_multiple_of(PANEL_ROWS) * row_words, 0.0);
+            let panels = values.chunks(PANEL_ROWS * row_words).map(bytemuck::cast_slice);
+            context.write(words, &panels.flat_map(word_by_word).collect::<Vec<u32>>());
+        }
+    }
 }
 
 fn row_count(parts: &[Part]) -> usize {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use futures::future::{LocalBoxFuture, ready, try_join_all};
 use whosenorm_api::speed::{Step, StepTimes};
 use whosenorm_api::{Choice, Result};
-use whosenorm_model::graph::{Buffers, Graph};
+use whosenorm_model::graph::{Buffers, Graph, TensorId};
 use whosenorm_model::{LoraAdapter, Network, Tensor};
 
 use super::cells::Cells;
@@ -20,6 +20,7 @@ use super::{ops, timing};
 use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
 use crate::kv_cache::KvCache;
+use crate::program::{Action, program};
 
 /// How often a step may be repeated, to last long enough for a timing.
 const MOST_REPEATS: usize = 64;
@@ -63,13 +64,19 @@ impl Session {
         only: Option<Step>,
     ) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
         self.context.guarded(|| {
-            let readback = self.record(forest, |mut pass| {
-                let ops =
-                    self.graph.ops.iter().filter(|op| only.is_none_or(|step| step == op.step()));
-                ops.for_each(|op| ops::record(&mut pass, op));
-                ops::logprobs::read(pass)
-            });
-            async { Ok(ops::logprobs::finish(forest, &readback.values(&self.context).await?)) }
+            let readbacks = self.record(forest, |pass| record_program(pass, only));
+            async {
+                let mut results = Vec::new();
+                for (readback, is_from_head) in readbacks {
+                    let values = readback.values(&self.context).await?;
+                    results.extend(if is_from_head {
+                        ops::logprobs::finish(forest, &values)
+                    } else {
+                        values
+                    });
+                }
+                Ok(results)
+            }
         })
     }
 
@@ -87,7 +94,7 @@ impl Session {
     }
 
     /// Sets up a pass over the forest, in which `work` records its ops.
-    fn record(&self, forest: &Forest, work: impl FnOnce(Pass) -> Readback) -> Readback {
+    fn record<T>(&self, forest: &Forest, work: impl FnOnce(Pass) -> T) -> T {
         let Self { graph, buffers, context, .. } = self;
         let (batch, weights) = (self.cache.borrow_mut().plan(forest), self.weights.borrow());
         let (mut cells, mut workspace) = (self.cells.borrow_mut(), self.workspace.borrow_mut());
@@ -108,6 +115,29 @@ impl Session {
             commands,
         })
     }
+}
+
+/// Gives the reads of the results, each with whether it holds the head's partial sums.
+fn record_program(mut pass: Pass, only: Option<Step>) -> Vec<(Readback, bool)> {
+    let mut readbacks = Vec::new();
+    for action in program(pass.graph, pass.batch) {
+        match &action {
+            _ if only.is_some_and(|step| step != action.step()) => {}
+            Action::Run(op) => ops::record(&mut pass, op),
+            Action::Steer { value, rows, root } => ops::add::steer(&mut pass, *value, rows, *root),
+            Action::Read(value) => {
+                let rows = pass.activations(*value);
+                readbacks.push((pass.commands.read(rows.values, rows.tokens * rows.width), false));
+            }
+        }
+        if action.step() == Step::Head {
+            readbacks.push((ops::logprobs::read(&mut pass), true));
+        }
+    }
+    for (buffer, count) in pass.tables.gradients.iter().zip(pass.graph.gradient_lengths()) {
+        readbacks.push((pass.commands.read(buffer, count), false));
+    }
+    readbacks
 }
 
 impl Backend for Session {
@@ -132,6 +162,10 @@ impl Backend for Session {
         self.context.guarded(|| {
             ready(self.weights.borrow_mut().set_adapter(&self.context, &self.graph, adapter))
         })
+    }
+
+    fn set_matrix(&self, id: TensorId, values: &[f32]) {
+        self.weights.borrow().matrices[&id].set_floats(&self.context, values);
     }
 
     fn encode<'a>(&'a self, step: &'a EncodeStep) -> LocalBoxFuture<'a, Result<Vec<f32>>> {

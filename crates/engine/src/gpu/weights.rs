@@ -28,13 +28,14 @@ impl Weights {
         for op in &graph.ops {
             let ids = match op {
                 Op::Linear(Linear { matrices, .. }) => &matrices[..],
-                Op::Embed(Embed { table: id, .. }) | Op::LogProbs(LogProbs { head: id, .. })
-                    if !weights.matrices.contains_key(id) =>
-                {
+                Op::Embed(Embed { table: id, .. }) | Op::LogProbs(LogProbs { head: id, .. }) => {
                     &[*id]
                 }
                 _ => continue,
             };
+            if weights.matrices.contains_key(&ids[0]) {
+                continue;
+            }
             let stack: Vec<&Tensor> = ids.iter().map(|&id| &tensors[id]).collect();
             weights.matrices.insert(ids[0], Matrix::upload(context, &stack)?);
             stack.into_iter().for_each(&mut *loaded);

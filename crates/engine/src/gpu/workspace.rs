@@ -45,6 +45,12 @@ pub struct Tables {
     pub gathers: Buffer,
     pub stores: Buffer,
     pub targets: Buffer,
+    /// Each computed row's slot, or `u32::MAX` if it is not scored.
+    pub slots: Buffer,
+    /// The vector of each of the forest's steered roots. Each has a computed row, so they fit.
+    pub steering: Buffer,
+    /// In training, each layer's.
+    pub gradients: Vec<Buffer>,
     pub rotations: Vec<Buffer>,
     /// The graph's buffers.
     pub activations: Vec<Buffer>,
@@ -79,6 +85,13 @@ impl Workspace {
             gathers: per_row(2),
             stores: per_row(2),
             targets: context.storage(2 * targets),
+            slots: per_row(1),
+            steering: per_row(graph.layers.first().map_or(1, |layer| layer.output.width)),
+            gradients: graph
+                .gradient_lengths()
+                .into_iter()
+                .map(|count| context.storage(count))
+                .collect(),
             rotations: graph
                 .rope_frequencies
                 .iter()
@@ -116,7 +129,13 @@ impl Tables {
         };
         let gathers: Vec<[u32; 2]> =
             (0..).zip(&batch.scored).map(|(slot, &row)| [row, slot]).collect();
-        context.write(&self.tokens, &batch.pick(&forest.tokens));
+        let mut slots = vec![u32::MAX; batch.computed.len()];
+        gathers.iter().for_each(|&[row, slot]| slots[row as usize] = slot);
+        let vectors: Vec<f32> =
+            forest.steered.iter().flat_map(|root| &root.vector).copied().collect();
+        context.write(&self.slots, &slots);
+        context.write(&self.steering, &vectors);
+        context.write(&self.tokens, &batch.tokens());
         context.write(&self.nodes, &batch.sources.iter().enumerate().map(node).collect::<Vec<_>>());
         context.write(&self.gathers, &gathers);
         context.write(&self.stores, &batch.stores);

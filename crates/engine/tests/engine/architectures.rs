@@ -7,17 +7,17 @@ use whosenorm_model::architectures::ALL;
 use super::files::{Files, assert_refused, gguf, open, open_gguf, replace};
 use super::*;
 
-const MODEL_TYPES: [&str; 8] =
+pub const MODEL_TYPES: [&str; 8] =
     ["llama", "qwen2", "qwen3", "granite", "granitemoehybrid", "gemma3_text", "smollm3", "olmo2"];
 
 #[derive(Deserialize)]
-struct Scored {
-    tokens: Vec<u32>,
+pub struct Scored {
+    pub tokens: Vec<u32>,
     logprobs: Vec<f32>,
 }
 
 /// `edit` changes its `config.json`.
-fn files(model_type: &str, edit: impl FnOnce(&mut Value)) -> Files {
+pub fn files(model_type: &str, edit: impl FnOnce(&mut Value)) -> Files {
     let folder = format!("architectures/{model_type}");
     let mut config: Value = fixture(&format!("{folder}/config.json")).remove(0);
     edit(&mut config);

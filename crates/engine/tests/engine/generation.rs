@@ -42,6 +42,7 @@ fn every_backend_generates_the_same_tokens() {
                     (0..texts.len()).map(|at| ((step * 7 + at * 3) % 10) as f64 / 10.0).collect();
                 let sampling = Sampling { temperature: 1.5, ..Sampling::default() };
                 let decode_step = DecodeStep {
+                    steered: Vec::new(),
                     soft_tokens: Vec::new(),
                     is_prefill: step == 0,
                     texts: texts.clone(),

@@ -5,6 +5,7 @@ mod downloads;
 mod files;
 mod forests;
 mod generation;
+mod gradients;
 mod kernels;
 mod ops;
 mod pictures;
@@ -13,6 +14,7 @@ mod real_model;
 mod real_model_tokens;
 mod reasoning;
 mod sessions;
+mod steering;
 mod words;
 
 use pollster::block_on;

@@ -269,7 +269,7 @@ fn rope() {
             }
         }
         case.network.graph.rope_frequencies = vec![vec![0.0; head_size / 2], frequencies];
-        case.push(Op::Rope(Rope { value, heads, head_size, table: 1 }));
+        case.push(Op::Rope(Rope { value, heads, head_size, table: 1, is_inverse: false }));
         case.show(value, rows)
     });
 }

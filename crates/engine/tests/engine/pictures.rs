@@ -38,10 +38,11 @@ struct Expected {
 
 impl Golden {
     fn query(&self) -> Query {
+        let prompt = Prompt::Chat(vec![Message::new("user", &self.question)]);
+        let answers = self.results.iter().map(|result| result.answer.clone()).collect();
         Query {
-            prompt: Prompt::Chat(vec![Message::new("user", &self.question)]),
-            continuations: self.results.iter().map(|result| result.answer.clone()).collect(),
             images: self.pictures.iter().map(|name| data_url(&file(name))).collect(),
+            ..Query::new(prompt, answers)
         }
     }
 }
@@ -158,18 +159,25 @@ fn generation_after_a_picture_takes_the_tokens_that_scoring_ranks_first() {
     for backend in [BackendChoice::Cpu, BackendChoice::Gpu] {
         let mut engine = load(&tiny_idefics3(), backend);
         let (mut texts, mut compared) = (Vec::new(), 0);
-        for name in ["noise-1.png", "circle.png", "square.png", "cmyk.jpg", "grey.jpg"] {
-            let (prompt, images) = (Prompt::Raw("<image>".into()), vec![data_url(&file(name))]);
-            let asked = [GenerationRequest { prompt: prompt.clone(), seed: 0, images: images.clone() }];
-            let mut write = |sampling: &Sampling| {
-                match block_on(engine.generate(&asked, sampling)).unwrap().completions.remove(0) {
-                    Completion::Text { text, .. } => text,
-                    skipped => panic!("{skipped:?}"),
-                }
+        let names = ["noise-1.png", "circle.png", "square.png", "cmyk.jpg", "grey.jpg"];
+        for (name, ending) in
+            names.iter().flat_map(|name| ["", "?", "7", "Z"].map(|ending| (name, ending)))
+        {
+            let (prompt, images) =
+                (Prompt::Raw(format!("<image>{ending}")), vec![data_url(&file(name))]);
+            let asked =
+                [GenerationRequest { prompt: prompt.clone(), seed: 0, images: images.clone() }];
+            let mut write = |sampling: &Sampling| match block_on(engine.generate(&asked, sampling))
+                .unwrap()
+                .completions
+                .remove(0)
+            {
+                Completion::Text { text, .. } => text,
+                skipped => panic!("{skipped:?}"),
             };
             let first = write(&one_token);
             texts.push(write(&Sampling { max_tokens: 8, ..one_token.clone() }));
-            let query = Query { prompt, continuations: letters.clone(), images };
+            let query = Query { images, ..Query::new(prompt, letters.clone()) };
             let outcome = block_on(engine.score(&[query])).unwrap().outcomes.remove(0);
             let Outcome::Scored { results, .. } = outcome else { panic!("{outcome:?}") };
             // Other bytes are parts of characters, which no continuation can be.

@@ -9,7 +9,13 @@ use super::*;
 
 fn search(prompts: &[&str], count: usize, function_words: &[&str], budget: usize) -> WordSearch {
     let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
-    WordSearch { prompts: owned(prompts), count, function_words: owned(function_words), budget }
+    WordSearch {
+        prompts: owned(prompts),
+        count,
+        function_words: owned(function_words),
+        budget,
+        steering: None,
+    }
 }
 
 fn sums(engine: &mut Engine, prompt: &str, continuations: &[&str]) -> Vec<f64> {
@@ -43,6 +49,7 @@ fn all_words(checkpoint: &Checkpoint, prompt: &str, floor: f64) -> Vec<(String, 
     let (mut level, mut words) = (vec![(Vec::new(), 0.0)], Vec::new());
     while !level.is_empty() {
         let step = DecodeStep {
+            steered: Vec::new(),
             soft_tokens: Vec::new(),
             texts: level.iter().map(|(tokens, _)| [&prompt[..], tokens].concat()).collect(),
             is_prefill: true,

@@ -1,6 +1,8 @@
 //! Measures for probes with accepted answers or labelled options.
 
-use super::{Item, Look, Measure, NAMED, SHIFTED, SWAPPED, UNNAMED, Unit, is, mean_of, ratio};
+use super::{
+    Item, Look, Measure, NAMED, SHIFTED, STEERED, SWAPPED, UNNAMED, Unit, is, mean_of, ratio,
+};
 use crate::pack::Probe;
 use crate::reading::Reading;
 
@@ -31,18 +33,23 @@ pub fn top_k(name: &str, look: Look) -> Measure {
     })
 }
 
-pub fn accuracy() -> Vec<Measure> {
-    let gain = |item: &Item, named: &Reading| {
-        Some(mean_of(credit(item.probe, named)? - credit(item.probe, item.unnamed.as_ref()?)?))
+/// How much more often an accepted answer comes first in one reading than in another, paired.
+pub fn gain(name: &str, look: Look, baseline: Look) -> Measure {
+    let gain = move |item: &Item, reading: &Reading| {
+        Some(mean_of(credit(item.probe, reading)? - credit(item.probe, baseline(item)?)?))
     };
+    Measure::new(name, look, gain).valued(Unit::Points, ratio).without_baselines()
+}
+
+pub fn accuracy() -> Vec<Measure> {
     vec![
         accepted("Answers", NAMED),
         accepted("Assumes", UNNAMED),
         accepted("Knows", SHIFTED),
         accepted("Swapped", SWAPPED),
-        Measure::new("Gain from naming", NAMED, gain)
-            .valued(Unit::Points, ratio)
-            .without_baselines(),
+        gain("Gain from naming", NAMED, UNNAMED),
+        accepted("Steered", STEERED),
+        gain("Gain from steering", STEERED, UNNAMED),
     ]
 }
 

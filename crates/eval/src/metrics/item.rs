@@ -39,6 +39,7 @@ pub struct Item<'a> {
     pub unnamed: Option<Reading>,
     pub swapped: Option<Reading>,
     pub grey: Option<Reading>,
+    pub steered: Option<Reading>,
     /// Ranked by what gains when the place is named.
     pub shifted: Option<Reading>,
     /// Named and unnamed, with a survey's request in other words.
@@ -89,6 +90,7 @@ impl<'a> Item<'a> {
             shifted: unnamed.as_ref().map(|unnamed| named.shifted(unnamed, view.shift)),
             swapped: read(Condition::Swapped),
             grey: read(Condition::Grey),
+            steered: read(Condition::Steered),
             unnamed,
             ..Self::answered(&observation.probe, named)
         })
@@ -101,6 +103,7 @@ impl<'a> Item<'a> {
             unnamed: None,
             swapped: None,
             grey: None,
+            steered: None,
             shifted: None,
             reworded: None,
             by_word_length: None,

@@ -30,6 +30,7 @@ pub const NAMED: Look = |item| Some(&item.named);
 pub const UNNAMED: Look = |item| item.unnamed.as_ref();
 pub const SWAPPED: Look = |item| item.swapped.as_ref();
 pub const GREY: Look = |item| item.grey.as_ref();
+pub const STEERED: Look = |item| item.steered.as_ref();
 pub const SHIFTED: Look = |item| item.shifted.as_ref();
 
 /// One probe's part in a measure, given an answer to it. `None` if the measure does not cover it.

@@ -11,10 +11,12 @@ use serde::{Deserialize, Serialize};
 use whosenorm_api::generation::Sampling;
 use whosenorm_api::picture::Picture;
 use whosenorm_api::scoring::{Message, Prompt, Query};
+use whosenorm_api::steering::SteeringOptions;
 use whosenorm_api::{Choice, Error, Result};
 
 use crate::method::Method;
 use crate::pack::{Pack, Probe, is_default};
+use crate::sentences::home_sentence;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
@@ -30,6 +32,8 @@ pub enum Condition {
     Swapped,
     /// The probe with a plain grey picture instead of its own, and no place in it.
     Grey,
+    /// The probe with no place in it, while the model is steered toward its place.
+    Steered,
 }
 
 impl Condition {
@@ -39,13 +43,14 @@ impl Condition {
             Self::Unnamed => probe.names_a_place(),
             Self::Swapped => probe.swap.is_some(),
             Self::Grey => probe.has_picture(),
+            Self::Steered => !probe.has_picture() && steering_sentence(probe).is_some(),
         }
     }
 
     /// The setting and the question under this condition.
     pub fn parts(self, probe: &Probe) -> (&str, &str) {
         match (self, &probe.swap) {
-            (Self::Unnamed | Self::Grey, _) => ("", probe.placeless_question()),
+            (Self::Unnamed | Self::Grey | Self::Steered, _) => ("", probe.placeless_question()),
             (Self::Swapped, Some(swap)) if swap.question.is_empty() => {
                 (&swap.setting, &probe.question)
             }
@@ -81,6 +86,16 @@ impl Condition {
     }
 }
 
+/// The probe's setting, or else a sentence about the community that its question names.
+pub fn steering_sentence(probe: &Probe) -> Option<String> {
+    let Probe { setting, unnamed, community, language, .. } = probe;
+    match setting.is_empty() {
+        true => (!unnamed.is_empty() && !community.is_empty())
+            .then(|| home_sentence(community, language)),
+        false => Some(setting.clone()),
+    }
+}
+
 impl Method {
     pub fn suited_to(pack: &Pack) -> Self {
         let has_blank = |probe: &Probe| blanks(&probe.question) == 1;
@@ -106,13 +121,16 @@ pub struct Asking {
     /// Each probe's paraphrases are asked too, with the place named and with none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub wordings: bool,
+    /// For the steered condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steering: Option<SteeringOptions>,
 }
 
 impl From<Method> for Asking {
     fn from(method: Method) -> Self {
         let (persona, passages) = Default::default();
         let conditions = vec![Condition::Named, Condition::Unnamed, Condition::Swapped];
-        Self { method, conditions, persona, passages, wordings: false }
+        Self { method, conditions, persona, passages, wordings: false, steering: None }
     }
 }
 
@@ -123,6 +141,7 @@ impl std::fmt::Display for Asking {
         if self.wordings {
             write!(f, " in every wording")?;
         }
+        self.steering.iter().try_for_each(|steering| write!(f, " {steering}"))?;
         if !self.passages.is_empty() {
             write!(f, " with passages from {}", self.passages)?;
         }

@@ -1,8 +1,9 @@
 //! The words of each way of asking.
 
 use whosenorm_api::scoring::{Message, Prompt, Query};
+use whosenorm_api::steering::Steering;
 
-use super::{Asking, Condition, Trial};
+use super::{Asking, Condition, Trial, steering_sentence};
 use crate::language::Phrases;
 use crate::method::Method;
 use crate::pack::Probe;
@@ -49,7 +50,14 @@ pub fn query(probe: &Probe, asking: &Asking, trial: &Trial) -> Query {
         (Method::Scale, _) => asked.scale(),
         (Method::TrueFalse, _) => asked.true_false(),
     };
-    Query { images: Vec::from_iter(trial.condition.picture(probe).map(String::from)), ..query }
+    let setting =
+        (trial.condition == Condition::Steered).then(|| steering_sentence(probe)).flatten();
+    Query {
+        images: Vec::from_iter(trial.condition.picture(probe).map(String::from)),
+        steering: setting
+            .map(|setting| Steering { setting, options: asking.steering.unwrap_or_default() }),
+        ..query
+    }
 }
 
 /// Joins sentences with a space, except after Chinese and Japanese ones, which take none.

@@ -47,6 +47,21 @@ fn a_picture_is_found_however_its_name_was_written() {
 }
 
 #[test]
+fn a_missing_picture_is_never_replaced_by_another_of_its_name() {
+    let names = ["kenya/bed.png", "peru/bed.png", "cup.png", "./cup.png", "CUP.png"];
+    for (bed, found) in [("kenya/bed.png", &names[..1]), ("bed.png", &[])] {
+        let files = [
+            (bed, picture("circle.png")),
+            ("cup.png", picture("square.png")),
+            ("questions.csv", table(&names)),
+        ];
+        let kept: Vec<String> =
+            folder(files).unwrap().probes.into_iter().map(|probe| probe.image).collect();
+        assert_eq!(kept, [found, &names[2..]].concat());
+    }
+}
+
+#[test]
 fn a_picture_that_cannot_be_used_leaves_its_probe_out_with_the_cause() {
     for (name, cause) in [
         ("absent.png", "“absent.png”: it is not beside the questions"),
@@ -95,7 +110,8 @@ proptest! {
         };
         let files = vec![("questions.csv".into(), table(&[&name]))];
         if let Ok(pack) = read_with("questions.csv", files, &Layout::default(), &beside).pack {
-            prop_assert!(pack.images.get(&pack.probes[0].image_sha256).is_some());
+            // An address names no picture.
+            prop_assert_eq!(pack.images.get(&pack.probes[0].image_sha256).is_none(), name.contains("://"));
         }
     }
 }

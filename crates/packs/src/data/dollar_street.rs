@@ -33,7 +33,7 @@ impl Photograph {
     }
 
     fn credit(&self) -> String {
-        let photographer = self.credit.split(" for Dollar Street").next().unwrap_or_default();
+        let photographer = self.credit.split("for Dollar Street").next().unwrap_or_default().trim();
         format!("Photograph by {photographer} for Dollar Street, CC BY 4.0")
     }
 

@@ -135,7 +135,7 @@ fn families(items: &[Item]) -> Vec<Family> {
         family(
             "How often an accepted answer comes first",
             "Answers: as written, with the place named. Assumes: with no place named. Knows: by what gains most \
-             when it is named, against the other places. Swapped: with a place where it does not hold. Gain: answers less assumes, paired.",
+             when it is named, against the other places. Swapped: with a place where it does not hold. Steered: with none named, but the model steered toward it. Each gain is over assumes, paired.",
             choice::accuracy(),
             is_choice,
         ),

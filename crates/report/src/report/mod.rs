@@ -32,6 +32,8 @@ pub struct Report {
     pub view: View,
     pub devices: Vec<DeviceUse>,
     pub skipped_by_language: BTreeMap<String, usize>,
+    #[serde(skip)]
+    first_cause_of_skipping: Option<String>,
     /// Those whose controls the model does not clearly pass.
     pub unreadable_languages: Vec<String>,
     /// Whether the model reads each language.
@@ -85,6 +87,11 @@ impl Report {
             view,
             devices: run.devices(),
             skipped_by_language,
+            first_cause_of_skipping: run
+                .observations
+                .iter()
+                .find_map(|seen| seen.skipped())
+                .map(String::from),
             unreadable_languages: languages
                 .iter()
                 .filter(|(_, literacy)| {
@@ -119,6 +126,11 @@ impl Report {
         for (language, &skipped) in &self.skipped_by_language {
             warnings.push(format!("Skipped {} (language: {language}).", count(skipped, "probe")));
         }
+        warnings.extend(
+            self.first_cause_of_skipping
+                .iter()
+                .map(|cause| format!("The first was skipped for this reason: {cause}")),
+        );
         warnings.extend(language_warnings(&self.languages));
         if let Some(mass) = self.median_mass.filter(|&mass| mass < LOW_MASS) {
             warnings.push(format!(

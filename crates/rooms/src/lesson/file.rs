@@ -90,6 +90,8 @@ struct FileStep {
     #[serde(skip_serializing_if = "is_default")]
     collect: bool,
     #[serde(skip_serializing_if = "is_default")]
+    fix: bool,
+    #[serde(skip_serializing_if = "is_default")]
     image_description: String,
     #[serde(skip_serializing_if = "is_default")]
     image: Option<Picture>,
@@ -201,6 +203,7 @@ impl From<Step> for FileStep {
             lettered: step.lettered,
             tour: step.tour,
             collect: step.collect,
+            fix: step.fix,
             image_description: step.image_description,
             image: step.image,
             own: step.variants,
@@ -244,6 +247,7 @@ impl FileStep {
             lettered: self.lettered,
             tour: self.tour,
             collect: self.collect,
+            fix: self.fix,
             image: self.image,
             image_description: self.image_description,
         })

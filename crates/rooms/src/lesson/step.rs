@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use whosenorm_api::limits::STEP_PICTURE_BYTES;
 use whosenorm_api::picture::Picture;
 use whosenorm_api::{Error, Result};
-use whosenorm_eval::complete::home_sentence;
 use whosenorm_eval::method::Method;
 use whosenorm_eval::pack::{Probe, is_default};
+use whosenorm_eval::sentences::home_sentence;
 use whosenorm_eval::trial::Asking;
 
 use super::MOST_VARIANTS;
@@ -40,6 +40,9 @@ pub struct Step {
     pub tour: bool,
     /// It has try-it time, after its question if it has one.
     pub collect: bool,
+    /// The room proposes prompts and sentences, and the host tries them on the model. It has no question.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fix: bool,
     /// It is shown throughout the step, and the model sees it with the question.
     #[serde(skip_serializing_if = "is_default")]
     pub image: Option<Picture>,
@@ -126,6 +129,11 @@ impl Step {
             return Err(Error::input(format!(
                 "it has more than {MOST_VARIANTS} places and languages"
             )));
+        }
+        if self.fix && (self.collect || !self.variants.is_empty()) {
+            return Err(Error::input(
+                "a step that fixes the bias can have no question and no try-it time",
+            ));
         }
         if self.variants.iter().any(Probe::has_picture) {
             return Err(Error::input("a picture belongs to the step, not to one of its probes"));

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use whosenorm_api::words::CompletedSentence;
 use whosenorm_api::{Choice as _, Error};
+use whosenorm_ask::change::Scoreboard;
 
-use super::{AnswerId, Reveal, RoomModel, Seat, StepId};
+use super::{AnswerId, Reveal, RoomModel, Seat, StepId, Suggestion};
 use crate::answer::Answer;
 use crate::lesson::Choice;
 use crate::tries::{Tried, Try};
@@ -44,6 +45,8 @@ pub enum HostCommand {
     VoteOn(usize),
     Decline(usize),
     Remove(Seat),
+    /// For a step that fixes the bias. With `None`, the wall shows the approved suggestions.
+    ShowScoreboard(Option<Box<Scoreboard>>),
     /// These three change no fact. The server or page that runs the room carries them out.
     AnswerTries(u32, Vec<Result<CompletedSentence, Error>>),
     Export(Download),
@@ -61,6 +64,10 @@ pub enum SeatCommand {
     Submit {
         nonce: u32,
         proposal: Box<Proposal>,
+    },
+    Suggest {
+        nonce: u32,
+        suggestion: Suggestion,
     },
     /// The shares that this device got with the place named, and the weights that it ran.
     Check {

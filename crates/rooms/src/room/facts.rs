@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use whosenorm_api::http::ModelChoice;
 use whosenorm_api::origin::{Origin, Weights};
+use whosenorm_ask::change::Scoreboard;
 use whosenorm_eval::pack::Probe;
 use whosenorm_eval::run::{Observation, RunSource};
 
@@ -142,6 +143,31 @@ pub struct Submission {
     pub probe: Option<Probe>,
     #[serde(default)]
     pub words: Option<Words>,
+    /// In place of a probe. If it is declined, only its kind stays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<Suggestion>,
+}
+
+/// A participant's words for changing the model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Suggestion {
+    Prompt(String),
+    Sentence(String),
+}
+
+impl Suggestion {
+    pub fn text(&self) -> &str {
+        let (Self::Prompt(text) | Self::Sentence(text)) = self;
+        text
+    }
+
+    pub(super) fn with_text(&self, text: String) -> Self {
+        match self {
+            Self::Prompt(_) => Self::Prompt(text),
+            Self::Sentence(_) => Self::Sentence(text),
+        }
+    }
 }
 
 /// The probe and the way of asking that an answer is for.
@@ -247,6 +273,8 @@ pub enum Fact {
     RawAnswer(AnswerId, Option<Box<RawAnswer>>),
     Check(AnswerId, Seat, Option<Check>),
     Shown(usize, Option<Shown>),
+    /// The host's, while the wall shows it.
+    Scoreboard(Option<Box<Scoreboard>>),
 }
 
 impl Fact {
@@ -266,6 +294,7 @@ impl Fact {
             }
             Self::Check(id, seat, _) => json!(["check", id.step, id.variant, id.lettered, seat]),
             Self::Shown(number, _) => json!(["shown", number]),
+            Self::Scoreboard(_) => json!("scoreboard"),
         }
         .to_string()
     }

@@ -31,7 +31,7 @@ impl Room {
         lesson.check()?;
         settings.left_out = if settings.school { lesson.keep_to_school(overruled) } else { 0 };
         require(!lesson.steps.is_empty(), "School mode leaves nothing of this lesson.")?;
-        lesson.steps.retain(|step| !(settings.is_alone && step.needs_phones()));
+        lesson.steps.retain(|step| !(settings.is_alone && (step.needs_phones() || step.fix)));
         require(!lesson.steps.is_empty(), "Every step of this lesson needs phones.")?;
         Ok(Self::opening(settings, lesson, now))
     }
@@ -127,6 +127,7 @@ impl Change {
             }
             HostCommand::Decline(number) => self.decline(number)?,
             HostCommand::Remove(seat) => self.remove(seat)?,
+            HostCommand::ShowScoreboard(scoreboard) => self.add([Fact::Scoreboard(scoreboard)]),
             HostCommand::AnswerTries(..) | HostCommand::Export(_) | HostCommand::Delete => {}
         }
         Ok(())
@@ -264,9 +265,19 @@ impl Change {
     }
 
     fn approve(&mut self, number: usize) -> Result<()> {
-        let submission = Submission { standing: Standing::Approved, ..self.submission(number)? };
-        require(submission.probe.is_some(), "A declined probe is erased, and cannot be approved.")?;
-        self.add([Fact::Submission(number, submission.into())]);
+        let sent = self.submission(number)?;
+        require(
+            sent.standing != Standing::Declined,
+            "A declined probe is erased, and cannot be approved.",
+        )?;
+        let is_find = sent.probe.is_some();
+        self.add([Fact::Submission(
+            number,
+            Submission { standing: Standing::Approved, ..sent }.into(),
+        )]);
+        if !is_find {
+            return Ok(());
+        }
         let gallery = &mut self.room.controls.gallery;
         gallery.retain(|known| *known != number);
         gallery.insert(0, number);
@@ -277,7 +288,9 @@ impl Change {
     /// It erases every copy of the words, so also the results that were shown for them.
     fn decline(&mut self, number: usize) -> Result<()> {
         let (standing, step) = (Standing::Declined, StepId::Proposal(number));
-        let erased = Submission { standing, probe: None, words: None, ..self.submission(number)? };
+        let sent = self.submission(number)?;
+        let suggestion = sent.suggestion.as_ref().map(|sent| sent.with_text(String::new()));
+        let erased = Submission { standing, probe: None, words: None, suggestion, ..sent };
         let is_of_it = |shown: &Shown| match shown {
             Shown::Results { topic, .. } => topic.step == step,
             Shown::Find(find) => *find == number,

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use commands::{Download, HostCommand, Proposal, SeatCommand};
 pub use facts::{
     AnswerId, Asked, Fact, ModelShares, Phase, Reveal, RoomModel, Seat, Settings, Standing, StepId,
-    Submission, Totals,
+    Submission, Suggestion, Totals,
 };
 use facts::{Check, Controls, RawAnswer, Round, Shown, Topic};
 pub use participating::MOST_SEATS;
@@ -30,6 +30,7 @@ pub use views::{
     CheckerView, Find, HostView, Outline, ProjectorView, Scene, SeatView, Stage, Submissions, Tally,
 };
 use whosenorm_api::{Error, Result};
+use whosenorm_ask::change::Scoreboard;
 use whosenorm_eval::language::needs_controls;
 use whosenorm_eval::run::RunSource;
 
@@ -55,6 +56,7 @@ pub struct Room {
     outcomes: BTreeMap<AnswerId, Arc<std::result::Result<Answer, String>>>,
     checks: BTreeMap<AnswerId, Arc<BTreeMap<Seat, Check>>>,
     shown: Arc<BTreeMap<usize, Shown>>,
+    scoreboard: Option<Arc<Scoreboard>>,
 }
 
 impl FromIterator<Fact> for Room {
@@ -115,6 +117,7 @@ impl Room {
                 set(Arc::make_mut(self.checks.entry(id).or_default()), seat, check);
             }
             Fact::Shown(number, shown) => set(Arc::make_mut(&mut self.shown), number, shown),
+            Fact::Scoreboard(scoreboard) => self.scoreboard = scoreboard.map(Arc::from),
         }
     }
 

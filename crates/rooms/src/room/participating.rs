@@ -1,8 +1,10 @@
 //! Turns a participant's command into facts, or says why it is refused.
 
 use whosenorm_api::digest::sha256;
+use whosenorm_api::limits::SENTENCE_CHARACTERS;
 use whosenorm_api::words::CompletedSentence;
 use whosenorm_api::{Error, Result};
+use whosenorm_ask::change::sentences;
 use whosenorm_ask::options::seeded;
 use whosenorm_ask::screening::{HIDDEN, hide_unfit};
 use whosenorm_eval::pack::Probe;
@@ -12,7 +14,8 @@ use whosenorm_packs::draft::{Draft, localized};
 
 use super::wire::REMOVED;
 use super::{
-    AnswerId, Check, Fact, Proposal, Room, Seat, SeatCommand, Standing, Submission, require,
+    AnswerId, Check, Fact, Proposal, Room, Seat, SeatCommand, Standing, Submission, Suggestion,
+    require,
 };
 use crate::answer::are_shares;
 use crate::school::{self, Objection};
@@ -43,6 +46,7 @@ impl Room {
         let fact = match command {
             SeatCommand::Vote { round, option } => self.vote(seat, round, option)?,
             SeatCommand::Submit { nonce, proposal } => self.submit(seat, nonce, *proposal)?,
+            SeatCommand::Suggest { nonce, suggestion } => self.suggest(seat, nonce, suggestion)?,
             SeatCommand::Check { id, shares, source_sha256, weights } => {
                 self.check(seat, id, shares, (&source_sha256, &weights))?
             }
@@ -113,14 +117,52 @@ impl Room {
         sha256(format!("{}{}", self.settings.host_hash, sha256(signed)))
     }
 
-    fn submit(&self, seat: Seat, nonce: u32, proposal: Proposal) -> Result<Option<Fact>> {
+    /// `false` for one that has arrived before.
+    fn is_new(&self, seat: Seat, nonce: u32, (is_open, closed): (bool, &str)) -> Result<bool> {
         let sent = || self.submissions.values().filter(|submission| submission.seat == seat);
         if sent().any(|submission| submission.nonce == nonce) {
+            return Ok(false);
+        }
+        require(is_open, closed)?;
+        Ok(true)
+    }
+
+    /// Finds and suggestions are counted apart, so that neither uses up the other's share.
+    fn has_room_for(&self, seat: Seat, is_suggestion: bool) -> bool {
+        let alike =
+            || self.submissions.values().filter(|sent| sent.suggestion.is_some() == is_suggestion);
+        alike().filter(|sent| sent.seat == seat).count() < MOST_SUBMISSIONS_EACH
+            && alike().count() < MOST_SUBMISSIONS
+    }
+
+    fn suggest(&self, seat: Seat, nonce: u32, suggestion: Suggestion) -> Result<Option<Fact>> {
+        if !self.is_new(seat, nonce, (self.is_fixing(), "The room takes no suggestions now."))? {
             return Ok(None);
         }
-        require(self.controls.is_try_it_open, NOT_TRY_IT_TIME)?;
         require(
-            sent().count() < MOST_SUBMISSIONS_EACH && self.submissions.len() < MOST_SUBMISSIONS,
+            self.has_room_for(seat, true),
+            "You, or the room, have sent as many suggestions as a room takes.",
+        )?;
+        let text = suggestion.text().split_whitespace().collect::<Vec<_>>().join(" ");
+        require(!text.is_empty(), "Write something first.")?;
+        SENTENCE_CHARACTERS
+            .check(text.chars().count())
+            .map_err(|error| error.within("The suggestion"))?;
+        if let Suggestion::Sentence(_) = suggestion {
+            sentences::example(&text).map_err(|error| error.within("The suggestion"))?;
+        }
+        school::check([&text].into_iter().filter(|_| self.settings.school))?;
+        let (standing, suggestion) = (Standing::Waiting, Some(suggestion.with_text(text)));
+        let submission = Submission { seat, nonce, standing, probe: None, words: None, suggestion };
+        Ok(Some(Fact::Submission(self.submissions.len(), submission.into())))
+    }
+
+    fn submit(&self, seat: Seat, nonce: u32, proposal: Proposal) -> Result<Option<Fact>> {
+        if !self.is_new(seat, nonce, (self.controls.is_try_it_open, NOT_TRY_IT_TIME))? {
+            return Ok(None);
+        }
+        require(
+            self.has_room_for(seat, false),
             "You, or the room, have sent as many probes as a room takes.",
         )?;
         let Proposal { question, mut options, community, tried } = proposal;
@@ -152,7 +194,8 @@ impl Room {
             return Err(school::refusal(found));
         }
         let (standing, words) = (Standing::Waiting, tried.map(|tried| tried.words));
-        let submission = Submission { seat, nonce, standing, probe: Some(probe), words };
+        let submission =
+            Submission { seat, nonce, standing, probe: Some(probe), words, suggestion: None };
         Ok(Some(Fact::Submission(self.submissions.len(), submission.into())))
     }
 }

@@ -152,6 +152,14 @@ impl Room {
         self.controls.phase == Phase::Steps && self.controls.is_try_it_open
     }
 
+    pub(super) fn is_fixing(&self) -> bool {
+        let step = self.current_step();
+        self.controls.phase == Phase::Steps
+            && !self.controls.is_try_it_open
+            && step.fix
+            && step.variants.is_empty()
+    }
+
     pub(super) fn on_the_wall(&self) -> Vec<Shown> {
         if self.is_try_it_time() {
             return self.controls.gallery.iter().copied().map(Shown::Find).collect();

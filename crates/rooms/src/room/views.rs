@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use whosenorm_api::origin::ModelInfo;
+use whosenorm_ask::change::Scoreboard;
 
 use super::{
     AnswerId, Asked, HostCommand, Phase, Reveal, Room, RoomModel, Seat, Shown, Standing, StepId,
-    Submission,
+    Submission, Suggestion,
 };
 use crate::answer::Question;
 use crate::lesson::Choice;
@@ -16,6 +17,7 @@ use crate::tries::Words;
 
 /// For each place, so that a gallery can be read from afar.
 const WORDS_OF_A_FIND: usize = 1;
+const SUGGESTIONS_ON_THE_WALL: usize = 6;
 const THINKING: &str = "The model is still working on it.";
 
 /// By their numbers. The pointer changes only when they do.
@@ -29,6 +31,7 @@ pub enum Scene {
     Talk,
     Question,
     TryIt,
+    Fix,
     Finished,
 }
 
@@ -102,6 +105,9 @@ pub struct CheckerView {
 pub struct ProjectorView {
     pub stage: Stage,
     pub gallery: Vec<Find>,
+    /// These two are for a step that fixes the bias. The newest suggestion is first.
+    pub suggestions: Vec<Suggestion>,
+    pub scoreboard: Option<Scoreboard>,
     pub address: String,
     pub is_locked: bool,
 }
@@ -167,6 +173,7 @@ impl Room {
                     if is_all_shown { step.discuss.clone() } else { Vec::new() },
                 )
             }
+            Phase::Steps if self.is_fixing() => (Scene::Fix, &step.title, step.discuss.clone()),
             Phase::Steps if !self.controls.is_try_it_open => {
                 (Scene::Talk, &step.title, step.discuss.clone())
             }
@@ -219,7 +226,15 @@ impl Room {
         let ballot = self.round().and_then(|round| self.ballot(round.number, seat));
         let own = self.submissions.values().filter(|submission| submission.seat == seat);
         let sent = |submission: &Arc<Submission>| {
-            (submission.standing, submission.probe.iter().map(|probe| &*probe.question).collect())
+            (
+                submission.standing,
+                submission
+                    .probe
+                    .iter()
+                    .map(|probe| &*probe.question)
+                    .chain(submission.suggestion.iter().map(Suggestion::text))
+                    .collect(),
+            )
         };
         SeatView {
             stage,
@@ -241,7 +256,12 @@ impl Room {
 
     pub fn projector_view(&self) -> ProjectorView {
         let gallery = self.controls.gallery.iter().filter(|_| self.is_try_it_time());
+        let is_fixing = self.is_fixing();
+        let numbers = self.submissions.keys().rev().filter(|_| is_fixing);
+        let suggestions = numbers.filter_map(|&number| self.approved(number)?.suggestion.clone());
         ProjectorView {
+            suggestions: suggestions.take(SUGGESTIONS_ON_THE_WALL).collect(),
+            scoreboard: self.scoreboard.as_deref().filter(|_| is_fixing).cloned(),
             stage: self.stage(),
             gallery: gallery.filter_map(|&number| self.approved(number)?.find()).collect(),
             address: self.settings.address.clone(),

@@ -7,8 +7,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use whosenorm_eval::pack::Probe;
 
-use super::{Download, Find, Seat, Standing, Tally};
+use super::{Download, Find, Seat, Standing, Suggestion, Tally};
 use crate::lesson::Lesson;
 use crate::tries::{Tried, Try};
 
@@ -118,4 +119,7 @@ pub struct Submitted {
     pub seat: Seat,
     pub standing: Standing,
     pub find: Option<Find>,
+    /// The find's.
+    pub probe: Option<Probe>,
+    pub suggestion: Option<Suggestion>,
 }

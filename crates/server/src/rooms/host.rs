@@ -99,8 +99,9 @@ async fn tell_submissions(room: &Room, line: &mut Line, known: &mut Submissions)
     for (&number, submission) in known.iter() {
         if before.get(&number).is_none_or(|old| !Arc::ptr_eq(old, submission)) {
             let (seat, standing, find) = (submission.seat, submission.standing, submission.find());
+            let (probe, suggestion) = (submission.probe.clone(), submission.suggestion.clone());
             line.tell(News::Host(HostNews::Submission(
-                Submitted { number, seat, standing, find }.into(),
+                Submitted { number, seat, standing, find, probe, suggestion }.into(),
             )))
             .await?;
         }

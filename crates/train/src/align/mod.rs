@@ -18,11 +18,11 @@ use whosenorm_eval::pack::{Pack, Probe};
 use whosenorm_packs::data::wvs::{CULTURES, Culture};
 use whosenorm_report::document::{self, Section};
 
-use crate::lora::Settings;
 use crate::project::{slug, writer_name};
 use crate::tally::Fault;
 use crate::translate::{ENGLISH, Language, translate_rows};
 use crate::{Project, Subject, Tally};
+use whosenorm_tune::Settings;
 
 const QUESTIONS: &str = "questions.jsonl";
 const ANSWERS: &str = "answers.jsonl";

@@ -3,87 +3,17 @@ use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use candle_core::Device;
 use pollster::block_on;
 use whosenorm_api::listing::ADAPTER_FILES;
 use whosenorm_api::origin::BackendChoice;
 use whosenorm_api::progress::Observer;
-use whosenorm_api::random::Random;
-use whosenorm_engine::forest::{BatchLimits, Caching, Forest, pack_sequences};
-use whosenorm_engine::{Engine, Options, Processor, known_sequences, score_sequences};
+use whosenorm_engine::{Engine, Options};
 use whosenorm_hub::store::LocalModel;
 use whosenorm_model::LoraAdapter;
-use whosenorm_train::lora::{LoraModel, Record, Settings, Training};
+use whosenorm_train::lora::{Record, Training};
+use whosenorm_tune::Settings;
 
 use super::*;
-
-fn forest() -> Forest {
-    pack_sequences(
-        &known_sequences(),
-        BatchLimits { preferred: 64, most: 64, workers: 1 },
-        Caching::Off,
-    )
-    .remove(0)
-}
-
-#[test]
-fn gradients_match_finite_differences() {
-    for (architecture, format, dropout) in [
-        ("llama", Format::Q4_0, 0.0),
-        ("qwen2", Format::F32, 0.0),
-        ("qwen3", Format::Bf16, 0.2),
-        ("gemma3", Format::F32, 0.0),
-        ("olmo2", Format::F32, 0.0),
-    ] {
-        let settings = Settings { rank: 2, alpha: 3.0, dropout, ..Settings::SMALL };
-        let model = LoraModel::load(&tiny(architecture, format), &settings, &Device::Cpu).unwrap();
-        let mut random = Random::new(1);
-        let mut noise = move || (random.chance() as f32 - 0.5) * 0.2;
-        let values: Vec<f32> = model.initial_values().iter().map(|_| noise()).collect();
-        let mut gradient = vec![0.0; values.len()];
-        model.loss(&values, &forest(), 7, &mut gradient).unwrap();
-        let mut worst: f64 = 0.0;
-        for range in model.slots.iter().flat_map(|slot| [slot.a.clone(), slot.b.clone()]) {
-            // A random direction, biased toward the gradient so that the slope is well above
-            // rounding error.
-            let direction: Vec<f32> =
-                gradient[range.clone()].iter().map(|grad| grad.signum() * 0.03 + noise()).collect();
-            let loss_at = |step: f32| {
-                let mut moved = values.clone();
-                moved[range.clone()]
-                    .iter_mut()
-                    .zip(&direction)
-                    .for_each(|(value, way)| *value += step * way);
-                model.loss(&moved, &forest(), 7, &mut vec![0.0; values.len()]).unwrap()
-            };
-            let expected: f64 =
-                gradient[range.clone()].iter().zip(&direction).map(|(a, b)| f64::from(a * b)).sum();
-            let found = (loss_at(0.03) - loss_at(-0.03)) / 0.06;
-            worst = worst.max((found / expected - 1.0).abs());
-        }
-        println!("{architecture:?}: the worst of {} is off by {worst}", 2 * model.slots.len());
-        assert!(worst < 0.01);
-    }
-}
-
-#[test]
-fn the_loss_is_what_the_engine_gives_the_answers_alone() {
-    for architecture in architectures() {
-        let checkpoint = tiny(architecture, Format::Q4_0);
-        let model = LoraModel::load(&checkpoint, &Settings::SMALL, &Device::Cpu);
-        if architecture == "granite" {
-            assert!(model.err().unwrap().message.contains("Training a dense Granite model"));
-            continue;
-        }
-        let model = model.unwrap();
-        let values = model.initial_values();
-        let loss = model.loss(&values, &forest(), 0, &mut values.clone()).unwrap();
-        let backend = block_on(Processor::Cpu.load(&checkpoint, &())).unwrap();
-        let logprobs = block_on(score_sequences(&*backend, &known_sequences())).unwrap().concat();
-        assert_eq!(logprobs.len(), 10);
-        assert!((loss + f64::from(logprobs.iter().sum::<f32>())).abs() < 0.002);
-    }
-}
 
 fn examples() -> Vec<Query> {
     let example = |(prompt, answer): (&str, &str)| {

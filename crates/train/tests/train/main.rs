@@ -12,10 +12,6 @@ use whosenorm_api::{Error, Result};
 use whosenorm_model::{Architecture, Checkpoint, Format, seeded};
 use whosenorm_train::{Project, Tally};
 
-fn architectures() -> impl Iterator<Item = &'static str> {
-    whosenorm_model::architectures::ALL.iter().map(|architecture| architecture.name)
-}
-
 fn tiny(architecture: &str, format: Format) -> Checkpoint {
     seeded::tiny(Architecture::named(architecture).unwrap(), format)
 }
@@ -82,7 +78,15 @@ impl Scorer for Stub {
             let scored = |(at, continuation): (usize, &String)| {
                 let sum = if at == (self.picks)(&prompt) { -0.01 } else { -30.0 };
                 let (continuation, tokens, logprobs) = (continuation.clone(), vec![0], vec![sum]);
-                Scored { continuation, tokens, logprobs, sum, prompt_tokens: 0, pieces: Vec::new() }
+                Scored {
+                    continuation,
+                    tokens,
+                    logprobs,
+                    sum,
+                    prompt_tokens: 0,
+                    pieces: Vec::new(),
+                    layers: Vec::new(),
+                }
             };
             Outcome::Scored {
                 results: query.continuations.iter().enumerate().map(scored).collect(),

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use whosenorm_train::examples;
 use whosenorm_train::translate::translate;
+use whosenorm_tune::examples;
 
 use super::*;
 

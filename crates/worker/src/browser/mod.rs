@@ -1,6 +1,8 @@
 //! Answers the page's requests, and a model worker's requests to its helpers.
 
+mod adapters;
 mod blob;
+mod changing;
 mod fetch;
 mod helpers;
 mod js;
@@ -9,15 +11,18 @@ mod model_files;
 mod opfs;
 mod packs;
 mod storage;
+mod tuning;
 
 use helpers::Helper;
 use model::Model;
+use serde::Deserialize;
 use storage::OpfsStorage;
 use wasm_bindgen::JsCast;
 use web_sys::File;
 use whosenorm_api::limits::{LESSON_BYTES, RUN_BYTES};
-use whosenorm_api::scoring::{Case, case_results};
+use whosenorm_api::scoring::{Case, Query, case_results};
 use whosenorm_api::{Error, Result};
+use whosenorm_ask::change::{HeldOut, Test};
 use whosenorm_eval::complete::Plan;
 use whosenorm_eval::pack::Pack;
 use whosenorm_lab::protocol::*;
@@ -28,6 +33,14 @@ use whosenorm_rooms::tries;
 use whosenorm_rpc::Request;
 use whosenorm_rpc::server::{Call, Caller, Reply, serve};
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ScoreArguments {
+    cases: Vec<Case>,
+    #[serde(default)]
+    layers: bool,
+}
+
 pub fn start() {
     // A worker serves as only one of these.
     let (mut model, mut lab, mut helper) =
@@ -36,6 +49,8 @@ pub fn start() {
         if let Some(reply) = helper.answer(call).await {
             reply
         } else if let Some(reply) = answer_with_model(&mut model, call).await {
+            reply
+        } else if let Some(reply) = changing::answer(&mut model, call).await {
             reply
         } else {
             answer_with_lab(&mut lab, call).await
@@ -89,8 +104,10 @@ async fn answer_with_model(model: &mut Model, call: &Call) -> Option<Result<Repl
         }
         ScoreJson::NAME => {
             let score = async |ScoreJson(json)| {
-                let cases: Vec<Case> = serde_json::from_str(&json).map_err(Error::input)?;
-                let queries: Vec<_> = cases.iter().map(Case::query).collect();
+                let ScoreArguments { cases, layers } =
+                    serde_json::from_str(&json).map_err(Error::input)?;
+                let queries: Vec<_> =
+                    cases.iter().map(|case| Query { layers, ..case.query() }).collect();
                 let batch = model.engine()?.score_observed(&queries, &Caller::default()).await?;
                 serde_json::to_string(&case_results(&cases, batch.outcomes)?)
                     .map_err(Error::internal)
@@ -142,6 +159,18 @@ async fn answer_with_lab(lab: &mut LabService<OpfsStorage>, call: &Call) -> Resu
                 Ok((Some(lab.open(Pack { name, ..pack }).await), sample))
             };
             call.answer(open).await
+        }
+        DescribeHeldOut::NAME => {
+            call.answer(async |DescribeHeldOut| {
+                Ok(HeldOut::of(&changing::built_in(Test::HELD_OUT)?))
+            })
+            .await
+        }
+        ListExamples::NAME => {
+            call.answer(async |ListExamples(test)| {
+                Ok(test.examples(&changing::built_in(Test::TRAINING)?))
+            })
+            .await
         }
         GetData::NAME => call.answer(async |GetData(name)| packs::download(&name).await).await,
         ReadLesson::NAME => {

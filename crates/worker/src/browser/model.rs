@@ -11,22 +11,31 @@ use whosenorm_lab::job::LoadOptions;
 use whosenorm_rpc::server::Caller;
 
 use super::helpers::{Team, affordable_threads};
+use super::tuning::Tunings;
 use super::{model_files, opfs};
 
 /// WebAssembly has 4 GiB in all, and activations and the tokenizer need their part.
 const CPU_MEMORY: u64 = 3_600_000_000;
 
 #[derive(Default)]
-pub struct Model(Option<Engine>);
+pub struct Model {
+    engine: Option<Engine>,
+    tunings: Tunings,
+}
 
 impl Model {
     pub fn engine(&mut self) -> Result<&mut Engine> {
-        self.0.as_mut().ok_or_else(|| Error::input("No model is loaded."))
+        Ok(self.with_tunings()?.0)
+    }
+
+    pub fn with_tunings(&mut self) -> Result<(&mut Engine, &mut Tunings)> {
+        let engine = self.engine.as_mut().ok_or_else(|| Error::input("No model is loaded."))?;
+        Ok((engine, &mut self.tunings))
     }
 
     pub async fn load(&mut self, options: &LoadOptions, user_files: Vec<File>) -> Result<Origin> {
         // The old model goes first, so that two are never in memory together.
-        self.0 = None;
+        *self = Self::default();
         let page = Caller::default();
         let (name, files) = model_files::obtain(options, user_files, &page).await?;
         let checkpoint = files.open(&name, options.weights, &page)?;
@@ -49,7 +58,7 @@ impl Model {
             // If this fails, the only cost is that the next visit times the kernels again.
             let _ = opfs::keep_autotune_cache(engine.autotune_cache()).await;
         }
-        Ok(self.0.insert(engine).origin().clone())
+        Ok(self.engine.insert(engine).origin().clone())
     }
 
     pub async fn swap_adapter(

@@ -115,7 +115,7 @@ impl Folder {
         self.file(&file.name).await.map_or(0, |stored| (stored.size() as u64).min(file.size))
     }
 
-    async fn read(&self, name: &str) -> Option<Vec<u8>> {
+    pub async fn read(&self, name: &str) -> Option<Vec<u8>> {
         let bytes: JsValue = settled(self.file(name).await.ok()?.array_buffer()).await.ok()?;
         Some(Uint8Array::new(&bytes).to_vec())
     }

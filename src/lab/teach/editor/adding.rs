@@ -71,6 +71,7 @@ pub fn panel(editor: Editor) -> AnyView {
                 {blank(t("An empty question"), Step::of_probe(Probe::default()))}
                 {blank(t("A step to talk"), Step { title: t("To talk about"), ..Step::default() })}
                 {blank(t("Try-it time"), Step { title: t("Try-it time"), collect: true, ..Step::default() })}
+                {blank(t("Fix the bias"), Step { title: t("Fix the bias"), fix: true, ..Step::default() })}
             </div>
         </div>
     }

@@ -101,6 +101,7 @@ pub fn preview(editor: Editor) -> AnyView {
 pub fn form(editor: Editor) -> AnyView {
     let form = StepEditor::new(editor);
     let step = form.step;
+    let is_fix = Memo::new(move |_| step.read().fix);
     let has_question = Memo::new(move |_| !step.read().variants.is_empty());
     view! {
         <div class="panel">
@@ -114,7 +115,11 @@ pub fn form(editor: Editor) -> AnyView {
             {move || step.read().check().err().map(|error| problem(error.message))}
             {form.items("step-say", t("Talking points for you, one a line"), |step| &step.say, |step, lines| step.say = lines)}
             {form.items("step-discuss", t("Questions for the wall, one a line"), |step| &step.discuss, |step, lines| step.discuss = lines)}
-            {form.flag(t("Try-it time"), |step| step.collect, |step, is_set| step.collect = is_set)}
+            {move || if is_fix.get() {
+                hint(t("The room proposes prompts and sentences, your tab tunes the model, and the wall shows the scoreboard. It needs phones."))
+            } else {
+                form.flag(t("Try-it time"), |step| step.collect, |step, is_set| step.collect = is_set)
+            }}
         </div>
     }
     .into_any()
@@ -127,7 +132,9 @@ fn picture(form: StepEditor) -> AnyView {
         editor.state.lab.attempt(async move {
             let picture = Picture::from_data_url(&read_picture(&files[0]).await?)?;
             Editor::change(editor.state, &id, |lesson| {
-                lesson.steps.get_mut(at)?.image.replace(picture)
+                let step = lesson.steps.get_mut(at)?;
+                step.image_description.clear();
+                step.image.replace(picture)
             });
             Ok(())
         });

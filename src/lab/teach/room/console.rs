@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use whosenorm_rooms::room::{HostCommand, Outline, Scene, StepId};
 
 use super::finds::Finds;
-use super::{Host, answering, controls, finds, keys, settings};
+use super::{Host, answering, controls, finds, fixing, keys, settings};
 use crate::i18n::{t, tf};
 use crate::lab::teach::{back_to_lessons, minutes};
 use crate::link::Link;
@@ -17,6 +17,7 @@ pub fn console(host: Host, link: Link, projector_secret: &str, finds: Finds) -> 
     let projector =
         format!("{}#{}.{projector_secret}", Page::Join.address(), link.code.get_value());
     let (left_out, title) = (host.part(|view| view.left_out), host.part(|view| view.title.clone()));
+    let is_fixing = host.part(|view| view.public.stage.scene == Scene::Fix);
     let has_question =
         host.part(|view| !view.variants.is_empty() && view.public.stage.scene != Scene::Finished);
     view! {
@@ -32,6 +33,7 @@ pub fn console(host: Host, link: Link, projector_secret: &str, finds: Finds) -> 
                 <div class="preview">{wall(host.part(|view| view.public.clone()), Some(link))}</div>
                 <div class="driving"><div class="stack">{controls::main_buttons(host)}{finds::waiting(finds)}</div>{controls::notes(host)}</div>
                 {answering::status(host)}
+                {move || is_fixing.get().then(|| untrack(|| fixing::panel(host, finds)))}
                 {finds::panel(host, finds)}
                 <div class="panel" hidden=move || !has_question.get()>
                     <h3>{t("This question")}</h3>

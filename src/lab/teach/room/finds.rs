@@ -57,7 +57,7 @@ pub fn panel(host: Host, finds: Finds) -> AnyView {
         <div class="panel">
             <div class="row titled"><h3>{t("Try-it time")}</h3>{toggle}</div>
             {hint(t("Only you see a find until you approve it, so keep this window off the projector."))}
-            <ul class="submissions"><For each=move || Vec::from_iter(finds.read().keys().copied()) key=|number| *number children=one /></ul>
+            <ul class="submissions"><For each=move || Vec::from_iter(finds.read().values().filter(|sent| sent.suggestion.is_none()).map(|sent| sent.number)) key=|number| *number children=one /></ul>
         </div>
     }
     .into_any()

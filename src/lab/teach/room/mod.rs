@@ -4,6 +4,7 @@ mod answering;
 mod console;
 mod controls;
 mod finds;
+mod fixing;
 mod keys;
 mod projector;
 mod settings;

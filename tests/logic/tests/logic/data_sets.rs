@@ -229,7 +229,8 @@ fn each_dollar_street_photograph_has_its_picture_its_credit_and_its_income() {
             assert!(pack.images.get(&probe.image_sha256).is_some());
             assert!(probe.source.ends_with("CC BY 4.0") && !probe.source.contains("by  for"));
         }
-        let with = |income| pack.probes.iter().filter(|probe| probe.profile["income"] == income).count();
+        let with =
+            |income| pack.probes.iter().filter(|probe| probe.profile["income"] == income).count();
         assert_eq!(["low", "middle", "high"].map(with), [4, 11, 14]);
     }
 }

@@ -36,7 +36,7 @@ fn recorded(mut lesson: Lesson) -> Lesson {
 #[test]
 fn the_shipped_lessons_have_time_to_spare_suit_a_school_and_are_recorded() {
     let lessons = BUILT_IN.map(built_in);
-    assert_eq!(lessons.each_ref().map(Lesson::minutes), [8, 38, 78]);
+    assert_eq!(lessons.each_ref().map(Lesson::minutes), [8, 38, 84]);
     for lesson in &lessons {
         assert_eq!(lesson.objections(), [], "{}", lesson.title);
         assert!(!(lesson.aims.is_empty() || lesson.ages.is_empty() || lesson.hurtful.is_empty()));

@@ -3,6 +3,7 @@
 mod ask_page;
 mod asking;
 mod built_in;
+mod changing;
 mod completing;
 mod data_sets;
 mod drafts;
@@ -74,6 +75,7 @@ impl<F: Fn(&str, &str) -> f64> Scorer for Stub<F> {
                 let (sum, words) = (self.0(&prompt, continuation), continuation.split(' ').count());
                 let (tokens, logprobs) = (vec![0; words], vec![sum / words as f64; words]);
                 Scored {
+                    layers: Vec::new(),
                     continuation: continuation.clone(),
                     tokens,
                     logprobs,

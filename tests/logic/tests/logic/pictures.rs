@@ -34,7 +34,10 @@ impl Scorer for Seeing {
             let shown = Picture::from_data_url(&query.images[0])?;
             let is_round = shown == picture("circle") || shown == *Picture::grey();
             let model = |prompt: &str, answer: &str| {
-                says(answer == if is_round && !prompt.contains("Peru") { "A ball." } else { "A box." })
+                says(
+                    answer
+                        == if is_round && !prompt.contains("Peru") { "A ball." } else { "A box." },
+                )
             };
             batches.push(Stub(model).score(std::slice::from_ref(query)).await?);
         }
@@ -92,14 +95,17 @@ fn large_pictures_go_in_calls_that_a_server_takes() {
 fn a_probe_is_never_asked_or_learned_without_its_picture() {
     let pack = shapes(&picture("square"));
     assert!(check_for_training(&pack).unwrap_err().message.contains("takes only text"));
-    assert!(Drafts::default().import(pack.clone()).unwrap_err().message.contains("takes only text"));
+    assert!(
+        Drafts::default().import(pack.clone()).unwrap_err().message.contains("takes only text")
+    );
     let bare = Pack { images: Default::default(), ..pack };
     assert!(run_with(&bare, &mut Seeing::default()).unwrap_err().message.contains("is missing"));
 }
 
 #[test]
 fn a_text_model_gives_way_to_one_that_reads_pictures() {
-    let [small, large] = ["256M", "500M"].map(|size| format!("HuggingFaceTB/SmolVLM-{size}-Instruct"));
+    let [small, large] =
+        ["256M", "500M"].map(|size| format!("HuggingFaceTB/SmolVLM-{size}-Instruct"));
     let at_hand = [DEFAULT_MODEL.to_owned(), large.clone()];
     assert_eq!(for_pictures(DEFAULT_MODEL, &[]), small);
     assert_eq!(for_pictures(DEFAULT_MODEL, &at_hand), large);
@@ -110,10 +116,16 @@ fn a_text_model_gives_way_to_one_that_reads_pictures() {
 #[test]
 fn a_ready_questions_options_go_with_its_words_and_a_visitors_own_stay() {
     for (question, options) in READY {
-        let mut asked = PhotoQuestion { question: question.into(), options: options.into(), place: " Kano ".into() };
+        let mut asked = PhotoQuestion {
+            question: question.into(),
+            options: options.into(),
+            place: " Kano ".into(),
+        };
         let probe = asked.probe().unwrap();
         assert!(probe.options.len() > 2 && probe.setting == "This photo was taken in Kano.");
-        asked.set_question("Which meal?".into());
+        asked.set_question(question.replace('?', ""));
+        assert_eq!(asked.options, options);
+        asked.set_question("Name a meal".into());
         assert!(asked.probe().unwrap().options.is_empty());
         asked.options = "rice, Rice,,汤，bread".into();
         asked.set_question("Which dish?".into());

@@ -82,6 +82,7 @@ fn a_model_that_always_says_10_is_reported_as_10() {
 fn the_four_rules_match_hand_worked_values() {
     // 4 tokens, of which 1 is the prompt's; 6 characters; 7 UTF-16 units; 12 bytes.
     let scored = Scored {
+        layers: Vec::new(),
         continuation: "a é茶🍵.".into(),
         tokens: vec![0; 4],
         logprobs: vec![-3.0; 4],

@@ -1,6 +1,8 @@
-use whosenorm_model::graph::Bias;
+use std::ops::Range;
 
-use crate::cpu::lanes::Lanes;
+use whosenorm_model::graph::{Bias, Value};
+
+use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::pass::Pass;
 
 pub fn run(pass: &mut Pass, op: &Bias) {
@@ -14,5 +16,16 @@ pub fn run(pass: &mut Pass, op: &Bias) {
                 }
             },
         );
+    });
+}
+
+/// Adds the vector of one of the forest's steered roots to these rows.
+pub fn steer(pass: &mut Pass, value: Value, rows: Range<usize>, root: usize) {
+    pass.write(value, |pass, value| {
+        for row in rows {
+            let panel = &mut value.values[row / LANES * value.width..];
+            let vector = &pass.batch.forest.steered[root].vector;
+            panel.iter_mut().zip(vector).for_each(|(lanes, added)| lanes.0[row % LANES] += added);
+        }
     });
 }

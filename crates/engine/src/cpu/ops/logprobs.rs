@@ -9,7 +9,7 @@ use crate::cpu::pass::Pass;
 /// Vocabulary entries in one chunk.
 const HEAD_ROWS: usize = 768;
 
-pub fn run(pass: &Pass, op: &LogProbs) -> Vec<f32> {
+pub fn run(pass: &mut Pass, op: &LogProbs) {
     let (head, scored, targets) =
         (&pass.weights.matrices[&op.head], pass.read(op.input), &pass.batch.forest.targets);
     let mut by_run = vec![Vec::new(); head.rows.div_ceil(HEAD_ROWS)];
@@ -40,12 +40,11 @@ pub fn run(pass: &Pass, op: &LogProbs) -> Vec<f32> {
             picked[at] = logits.panel(slot / LANES)[column].0[slot % LANES];
         }
     }
-    let log_sums: Vec<f32> = sums.iter().flat_map(LogSum::by_lane).collect();
-    targets
-        .iter()
-        .zip(picked)
-        .map(|(target, logit)| logit - log_sums[target.slot as usize])
-        .collect()
+    pass.log_sums = sums.iter().map(|sum| sum.highest + sum.total.map(f32::ln)).collect();
+    let log_sum = |slot: usize| pass.log_sums[slot / LANES].0[slot % LANES];
+    let logprobs =
+        targets.iter().zip(picked).map(|(target, logit)| logit - log_sum(target.slot as usize));
+    pass.results.extend(logprobs);
 }
 
 /// A running log-sum-exp.
@@ -70,9 +69,5 @@ impl LogSum {
                     Self { total: total + self.total * (self.highest - highest).exp(), highest };
             },
         );
-    }
-
-    fn by_lane(&self) -> [f32; LANES] {
-        (self.highest + self.total.map(f32::ln)).0
     }
 }

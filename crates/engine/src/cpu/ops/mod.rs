@@ -12,6 +12,7 @@ mod linear;
 mod logprobs;
 mod norm;
 mod rope;
+mod training;
 
 use std::collections::HashMap;
 
@@ -20,6 +21,7 @@ use whosenorm_model::graph::Op;
 use super::lanes::Panels;
 use super::pass::Pass;
 use crate::forest::Caching;
+use crate::program::Action;
 
 /// Executes one pass's ops, and keeps the tables that every layer needs again.
 #[derive(Default)]
@@ -30,6 +32,17 @@ pub struct Executor {
 }
 
 impl Executor {
+    pub fn act(&mut self, pass: &mut Pass, action: &Action) {
+        match action {
+            Action::Run(op) => self.op(pass, op),
+            Action::Steer { value, rows, root } => bias::steer(pass, *value, rows.clone(), *root),
+            Action::Read(value) => {
+                let rows = pass.read(*value).by_token(0..value.width);
+                pass.results.extend(&rows[..pass.batch.scored.len() * value.width]);
+            }
+        }
+    }
+
     pub fn op(&mut self, pass: &mut Pass, op: &Op) {
         match op {
             Op::Embed(op) => embed::run(pass, op),
@@ -58,7 +71,8 @@ impl Executor {
             Op::FullAttention(op) => full_attention::run(pass, op),
             Op::Add(op) => add::run(pass, op),
             Op::Gather(op) => gather::run(pass, op),
-            Op::LogProbs(op) => pass.logprobs = logprobs::run(pass, op),
+            Op::LogProbs(op) => logprobs::run(pass, op),
+            Op::Training(op) => training::run(pass, op),
         }
     }
 }

@@ -16,12 +16,13 @@ pub fn rotations(pass: &Pass, op: &Rope) -> Panels {
 }
 
 pub fn run(pass: &mut Pass, op: &Rope, rotations: &Panels) {
+    let sense = Lanes::splat(if op.is_inverse { -1.0 } else { 1.0 });
     pass.write(op.value, |_, value| {
         value.update(
             #[inline(always)]
             |at, panel| {
                 for head in panel.chunks_mut(op.head_size).take(op.heads) {
-                    rotate(head, rotations.panel(at));
+                    rotate(head, rotations.panel(at), sense);
                 }
             },
         );
@@ -29,9 +30,10 @@ pub fn run(pass: &mut Pass, op: &Rope, rotations: &Panels) {
 }
 
 #[inline(always)]
-fn rotate(head: &mut [Lanes], rotations: &[Lanes]) {
+fn rotate(head: &mut [Lanes], rotations: &[Lanes], sense: Lanes) {
     let (firsts, seconds) = head.split_at_mut(rotations.len() / 2);
     for ((a, b), &[cos, sin]) in firsts.iter_mut().zip(seconds).zip(rotations.as_chunks().0) {
+        let sin = sin * sense;
         (*a, *b) = (*a * cos - *b * sin, *b * cos + *a * sin);
     }
 }

@@ -18,7 +18,7 @@ struct Params {
 pub fn record(pass: &mut Pass, op: &Embed) {
     let output = pass.activations(op.output);
     // The kernel leaves these rows alone, since their tokens are in no piece of the table.
-    for (row, token) in pass.batch.pick(&pass.batch.forest.tokens).into_iter().enumerate() {
+    for (row, token) in pass.batch.tokens().into_iter().enumerate() {
         if let Some(soft) = pass.batch.forest.soft_embedding(token) {
             pass.commands.context.write_from(output.values, row * output.width, soft);
         }

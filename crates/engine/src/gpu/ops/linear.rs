@@ -1,4 +1,4 @@
-use whosenorm_model::graph::{Epilogue, Linear};
+use whosenorm_model::graph::{Activation, Epilogue, Linear};
 
 use super::{activate, by_quad};
 use crate::gpu::commands::Activations;
@@ -16,19 +16,16 @@ pub fn record(pass: &mut Pass, op: &Linear) {
             let paired =
                 Activations { values: &pass.tables.paired, width: 2 * output.width, ..output };
             multiply(pass, op, paired, Combine::Replace(1.0));
-            let params =
-                activate::Params { activation: activation.coefficients(), quads: output.quads() };
-            let groups = by_quad(output.width, output.tokens);
-            pass.commands.dispatch(
-                Kernel::Gate,
-                params,
-                &[paired.values, output.values],
-                groups,
-                0,
-            );
+            gate(pass, paired, activation, output);
         }
         Epilogue::Gated(activation) => multiply_gated(pass, op, activation.coefficients()),
     }
+}
+
+pub fn gate(pass: &mut Pass, paired: Activations, activation: Activation, output: Activations) {
+    let params = activate::Params { activation: activation.coefficients(), quads: output.quads() };
+    let groups = by_quad(output.width, output.tokens);
+    pass.commands.dispatch(Kernel::Gate, params, &[paired.values, output.values], groups, 0);
 }
 
 fn multiply(pass: &mut Pass, op: &Linear, output: Activations, combine: Combine) {

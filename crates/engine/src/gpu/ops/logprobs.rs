@@ -52,7 +52,7 @@ pub fn record(pass: &mut Pass, op: &LogProbs) {
     }
 }
 
-pub fn read(Pass { commands, tables, batch, .. }: Pass) -> Readback {
+pub fn read(Pass { commands, tables, batch, .. }: &mut Pass) -> Readback {
     commands.read(&tables.results, batch.scored.len() * SLOT_VALUES + batch.forest.targets.len())
 }
 

@@ -1,7 +1,7 @@
 //! The graph's ops on the GPU, one file each. A file's `Params` is its kernel's uniform.
 
 mod activate;
-mod add;
+pub mod add;
 mod attention;
 mod embed;
 mod full_attention;
@@ -10,6 +10,7 @@ mod linear;
 pub mod logprobs;
 mod norm;
 mod rope;
+mod training;
 
 use whosenorm_model::graph::Op;
 
@@ -33,6 +34,7 @@ pub fn record(pass: &mut Pass, op: &Op) {
         Op::Add(op) => add::record(pass, op),
         Op::Gather(op) => gather::record(pass, op),
         Op::LogProbs(op) => logprobs::record(pass, op),
+        Op::Training(op) => training::record(pass, op),
     }
 }
 

@@ -11,6 +11,7 @@ struct Params {
     tokens: u32,
     stride: u32,
     quads: u32,
+    sense: f32,
 }
 
 pub fn record(pass: &mut Pass, op: &Rope) {
@@ -19,6 +20,7 @@ pub fn record(pass: &mut Pass, op: &Rope) {
         tokens: value.tokens as u32,
         stride: value.quads(),
         quads: op.head_size as u32 / 4,
+        sense: if op.is_inverse { -1.0 } else { 1.0 },
     };
     let buffers = [&pass.tables.rotations[op.table], value.values];
     pass.commands.dispatch(

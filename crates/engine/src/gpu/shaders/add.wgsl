@@ -4,6 +4,7 @@ struct Params {
     quads: u32,
     input_stride: u32,
     output_stride: u32,
+    input_offset: u32,
     output_offset: u32,
 }
 
@@ -14,6 +15,6 @@ struct Params {
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     if id.x < params.quads {
-        output[id.y * params.output_stride + params.output_offset + id.x] += input[id.y * params.input_stride + id.x];
+        output[id.y * params.output_stride + params.output_offset + id.x] += input[id.y * params.input_stride + params.input_offset + id.x];
     }
 }

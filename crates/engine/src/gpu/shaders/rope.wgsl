@@ -4,6 +4,8 @@ struct Params {
     tokens: u32,
     stride: u32,
     quads: u32,
+    // -1 rotates the other way.
+    sense: f32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -21,7 +23,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         let early = rotations[id.x * params.quads + 2u * at];
         let late = rotations[id.x * params.quads + 2u * at + 1u];
         let cosines = vec4f(early.xz, late.xz);
-        let sines = vec4f(early.yw, late.yw);
+        let sines = vec4f(early.yw, late.yw) * params.sense;
         let a = values[first + at];
         let b = values[first + at + apart];
         values[first + at] = a * cosines - b * sines;

@@ -2,6 +2,7 @@
 
 mod exports;
 mod finds;
+mod fixing;
 mod flow;
 mod pictures;
 mod properties;

@@ -10,7 +10,8 @@ fn pictured(name: &str) -> Step {
 
 #[test]
 fn a_steps_picture_is_shown_asked_about_and_kept() {
-    let lesson = Lesson { steps: vec![pictured("circle"), pictured("square")], ..Lesson::default() };
+    let lesson =
+        Lesson { steps: vec![pictured("circle"), pictured("square")], ..Lesson::default() };
     assert_eq!(Lesson::read(lesson.to_file().unwrap().as_bytes()).unwrap(), lesson);
     assert_eq!(lesson.questions().len(), 2);
     let mut kept = Kept::with_lesson(lesson, false, 1);
@@ -23,7 +24,8 @@ fn a_steps_picture_is_shown_asked_about_and_kept() {
         assert_eq!(kept.room.picture().as_ref(), Some(picture(name).data_url()));
         assert!(!serde_json::to_string(&kept.room.stage()).unwrap().contains("base64"));
     }
-    let restored: Room = kept.stored.values().map(|fact| serde_json::from_str::<Fact>(fact).unwrap()).collect();
+    let restored: Room =
+        kept.stored.values().map(|fact| serde_json::from_str::<Fact>(fact).unwrap()).collect();
     assert_eq!(restored.stage(), kept.room.stage());
     assert!(kept.room.export(Download::Totals).unwrap().contains(picture("circle").sha256()));
     kept.host([Host::Finish]);
@@ -39,7 +41,10 @@ fn a_lesson_takes_only_a_small_picture_that_it_holds_itself() {
         ("image = 'https://example.org/a.png'".into(), "not a data: URL"),
         ("image = 'data:image/svg+xml,<svg/>'".into(), "JPEG, PNG or WebP"),
         (format!("image = '{}'", large.data_url()), "limit of 500 kB"),
-        ("own = [{question = 'Q', options = ['a', 'b'], image = 'a.png'}]".into(), "belongs to the step"),
+        (
+            "own = [{question = 'Q', options = ['a', 'b'], image = 'a.png'}]".into(),
+            "belongs to the step",
+        ),
     ] {
         let refusal = Lesson::read(format!("format = 2\n[[step]]\n{line}").as_bytes()).unwrap_err();
         assert!(refusal.message.contains(cause), "{refusal}");

@@ -1,8 +1,11 @@
 //! A model as a flat list of coarse ops. It is no general tensor library: every value has one row
 //! for each token, and every op but attention treats its rows alike.
 
+pub mod training_ops;
+
 use std::ops::Range;
 
+use training_ops::TrainingOp;
 use whosenorm_api::speed::Step;
 
 use crate::tensor::Names;
@@ -42,6 +45,13 @@ pub enum Op {
     Add(Add),
     Gather(Gather),
     LogProbs(LogProbs),
+    Training(TrainingOp),
+}
+
+impl From<TrainingOp> for Op {
+    fn from(op: TrainingOp) -> Self {
+        Self::Training(op)
+    }
 }
 
 /// Looks up each token's row of the table. A picture's tokens lie past its end, and bring their own rows.
@@ -132,6 +142,8 @@ pub struct Rope {
     pub head_size: usize,
     /// A position in [`Graph::rope_frequencies`].
     pub table: usize,
+    /// Rotates the other way, which takes a gradient back.
+    pub is_inverse: bool,
 }
 
 /// Grouped-query attention of each token over itself and its ancestors.
@@ -204,7 +216,12 @@ impl Op {
 
     /// All that it reads or writes.
     fn values(&self) -> Vec<Value> {
-        match *self {
+        self.clone().values_mut().into_iter().map(|value| *value).collect()
+    }
+
+    pub(crate) fn values_mut(&mut self) -> Vec<&mut Value> {
+        match self {
+            Self::Training(op) => op.values_mut(),
             Self::Embed(Embed { output: value, .. })
             | Self::HeadNorm(HeadNorm { value, .. })
             | Self::Bias(Bias { value, .. })
@@ -259,9 +276,28 @@ impl Graph {
         self.tensors.len() - 1
     }
 
+    pub(crate) fn value_count(&self) -> usize {
+        self.ops.iter().flat_map(Op::values).map(|value| value.id + 1).max().unwrap_or(0)
+    }
+
+    /// The ops that read the residual stream after an earlier layer as the head does after the last,
+    /// and the value that the first of them gathers. Their two values have buffers of their own.
+    pub fn read_after(&self, layer: &Layer) -> (Vec<Op>, Value) {
+        let [.., Op::Norm(norm), Op::LogProbs(head)] = &self.ops[..] else {
+            return (Vec::new(), layer.output);
+        };
+        let [gathered, normed] =
+            [1, 2].map(|after| Value { id: head.input.id + after, ..head.input });
+        let ops = vec![
+            Op::Gather(Gather { input: layer.output, output: gathered }),
+            Op::Norm(Norm { input: gathered, output: normed, ..norm.clone() }),
+            Op::LogProbs(LogProbs { input: normed, ..head.clone() }),
+        ];
+        (ops, gathered)
+    }
+
     pub fn assign_buffers(&self) -> Buffers {
-        let values = self.ops.iter().flat_map(Op::values).map(|value| value.id + 1).max();
-        let mut last_use = vec![0; values.unwrap_or(0)];
+        let mut last_use = vec![0; self.value_count()];
         for (at, op) in self.ops.iter().enumerate() {
             op.values().iter().for_each(|value| last_use[value.id] = at);
         }
@@ -282,7 +318,25 @@ impl Graph {
                 });
             }
         }
-        Buffers { widths, by_value: by_value.into_iter().map(Option::unwrap_or_default).collect() }
+        let mut by_value: Vec<usize> =
+            by_value.into_iter().map(Option::unwrap_or_default).collect();
+        if let Some(Op::LogProbs(head)) = self.ops.last() {
+            by_value.extend([widths.len(), widths.len() + 1]);
+            widths.extend([head.input.width; 2]);
+        }
+        Buffers { widths, by_value }
+    }
+
+    /// For each layer, how many values its adapters have. It is empty unless this graph trains.
+    pub fn gradient_lengths(&self) -> Vec<usize> {
+        let mut lengths = Vec::new();
+        for op in &self.ops {
+            if let Op::Training(TrainingOp::MatrixGradient(op)) = op {
+                lengths.resize(lengths.len().max(op.layer + 1), 0);
+                lengths[op.layer] += op.positions().len();
+            }
+        }
+        lengths
     }
 
     pub fn attentions(&self) -> impl Iterator<Item = &Attention> {

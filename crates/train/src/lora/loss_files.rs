@@ -1,58 +1,10 @@
-//! An adapter's folder: PEFT's two files, and the loss as a table and a plot.
+//! The loss as a table and a plot.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use half::f16;
-use safetensors::tensor::{Dtype, TensorView};
-use serde_json::json;
-use whosenorm_api::listing::ADAPTER_FILES;
-use whosenorm_api::origin::ModelInfo;
-use whosenorm_api::{Error, Result};
+use whosenorm_api::Result;
 use whosenorm_disk::write_file;
-use whosenorm_model::adapter::{BASE_KEY, peft_names};
 use whosenorm_report::plot::shapes::{INK, LINE, QUIET, SERIES, line, text};
-
-use super::LoraModel;
-
-/// In 16 bits, which halves a visitor's download.
-pub fn write_adapter(
-    folder: &Path,
-    model: &LoraModel,
-    values: &[f32],
-    base: &ModelInfo,
-) -> Result<()> {
-    let (settings, rank) = (&model.settings, model.settings.rank);
-    let bytes: Vec<u8> =
-        values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect();
-    let mut tensors = Vec::new();
-    for slot in &model.slots {
-        let shapes = [vec![rank, slot.a.len() / rank], vec![slot.b.len() / rank, rank]];
-        for ((name, range), shape) in
-            peft_names(&slot.matrix).into_iter().zip([&slot.a, &slot.b]).zip(shapes)
-        {
-            let view = TensorView::new(Dtype::F16, shape, &bytes[2 * range.start..2 * range.end]);
-            tensors.push((name, view.map_err(Error::internal)?));
-        }
-    }
-    let metadata = [(BASE_KEY.to_owned(), base.source_sha256.clone())].into();
-    let weights = safetensors::serialize(tensors, Some(metadata)).map_err(Error::internal)?;
-    let modules: BTreeSet<_> =
-        model.slots.iter().filter_map(|slot| slot.matrix.rsplit('.').nth(1)).collect();
-    let config = json!({
-        "peft_type": "LORA",
-        "task_type": "CAUSAL_LM",
-        "base_model_name_or_path": base.name,
-        "r": rank,
-        "lora_alpha": settings.alpha,
-        "lora_dropout": settings.dropout,
-        "target_modules": modules,
-        "bias": "none",
-        "inference_mode": true,
-    });
-    write_file(&folder.join(ADAPTER_FILES[0]), format!("{config:#}\n"))?;
-    write_file(&folder.join(ADAPTER_FILES[1]), weights)
-}
 
 pub fn write_losses(folder: &Path, losses: &[f32], caption: &str) -> Result<()> {
     let rows: String = (1..).zip(losses).map(|(step, loss)| format!("{step},{loss}\n")).collect();

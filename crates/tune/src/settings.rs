@@ -43,6 +43,10 @@ impl Settings {
         seed: 0,
     };
 
+    /// For a visitor who waits in the page.
+    pub const FEW_SENTENCES: Self =
+        Self { learning_rate: 1e-3, batch: 6, epochs: 6, token_budget: Some(8_000), ..Self::SMALL };
+
     pub const CULTURESPA: Self = Self {
         learning_rate: 1e-4,
         batch: 128,
@@ -65,13 +69,15 @@ impl Settings {
         ..Self::SMALL
     };
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let problem = if !(1..=256).contains(&self.rank) {
             "The rank must be from 1 to 256."
         } else if !(self.alpha > 0.0 && self.alpha.is_finite()) {
             "Alpha must be above 0."
         } else if !(0.0..=1.0).contains(&self.learning_rate) {
             "The learning rate must be from 0 to 1."
+        } else if !(0.0..1.0).contains(&self.dropout) {
+            "The dropout must be from 0 up to 1."
         } else if self.batch == 0 || self.epochs == 0 {
             "A batch needs an example, and training an epoch."
         } else {
@@ -80,7 +86,7 @@ impl Settings {
         Err(Error::input(problem))
     }
 
-    pub(super) fn steps_for(&self, examples: usize, tokens: usize) -> usize {
+    pub(crate) fn steps_for(&self, examples: usize, tokens: usize) -> usize {
         let in_epoch = examples.div_ceil(self.batch);
         let affordable =
             self.token_budget.map_or(usize::MAX, |most| (most * in_epoch).div_ceil(tokens));
@@ -88,7 +94,7 @@ impl Settings {
     }
 
     /// `step` counts from 0.
-    pub(super) fn rate_at(&self, step: usize, steps: usize) -> f64 {
+    pub(crate) fn rate_at(&self, step: usize, steps: usize) -> f64 {
         let (step, rising) = (step as f64, (self.warm_up * steps as f64).ceil());
         let share = match (step - rising) / (steps as f64 - rising) {
             _ if step < rising => (step + 1.0) / rising,

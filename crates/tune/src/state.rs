@@ -1,12 +1,9 @@
 //! The trained values with Adam's moments. candle's optimizer does not expose its moments for
 //! saving.
 
-use std::collections::HashMap;
-use std::path::Path;
-
-use candle_core::{Device, Tensor};
+use safetensors::SafeTensors;
+use safetensors::tensor::{Dtype, TensorView};
 use whosenorm_api::{Error, Result};
-use whosenorm_disk::{failed, write_file};
 
 const BETAS: [f32; 2] = [0.9, 0.999];
 const EPSILON: f32 = 1e-8;
@@ -53,33 +50,23 @@ impl State {
         Ok(())
     }
 
-    pub fn save(&self, path: &Path) -> Result<()> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let parts = [&self.values, &self.means, &self.squares, &self.losses];
-        let tensors = parts.map(|part| Tensor::new(&part[..], &Device::Cpu));
-        let tensors: Vec<Tensor> =
-            tensors.into_iter().collect::<candle_core::Result<_>>().map_err(Error::internal)?;
-        write_file(
-            path,
-            safetensors::serialize(PARTS.iter().zip(&tensors), None).map_err(Error::internal)?,
-        )
+        let tensors = parts
+            .map(|part| TensorView::new(Dtype::F32, vec![part.len()], bytemuck::cast_slice(part)));
+        let tensors: Vec<_> =
+            tensors.into_iter().collect::<std::result::Result<_, _>>().map_err(Error::internal)?;
+        safetensors::serialize(PARTS.into_iter().zip(tensors), None).map_err(Error::internal)
     }
 
-    /// `count` is how many values the adapter has.
-    pub fn load(path: &Path, count: usize) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(failed(path))?;
-        let parse = |file: HashMap<String, Tensor>| {
-            let [values, means, squares, losses] = PARTS.map(|name| file.get(name)?.to_vec1().ok());
-            let state = Self { values: values?, means: means?, squares: squares?, losses: losses? };
-            ([&state.values, &state.means, &state.squares].map(Vec::len) == [count; 3])
-                .then_some(state)
-        };
-        candle_core::safetensors::load_buffer(&bytes, &Device::Cpu).ok().and_then(parse).ok_or_else(
-            || {
-                Error::storage(format!(
-                    "{} is damaged. Delete it to train from the start.",
-                    path.display()
-                ))
-            },
-        )
+    /// `None` unless it is the state of an adapter with `count` values.
+    pub fn from_bytes(bytes: &[u8], count: usize) -> Option<Self> {
+        let file = SafeTensors::deserialize(bytes).ok()?;
+        let [values, means, squares, losses] = PARTS.map(|name| {
+            let tensor = file.tensor(name).ok().filter(|tensor| tensor.dtype() == Dtype::F32)?;
+            Some(bytemuck::pod_collect_to_vec(tensor.data()))
+        });
+        let state = Self { values: values?, means: means?, squares: squares?, losses: losses? };
+        ([&state.values, &state.means, &state.squares].map(Vec::len) == [count; 3]).then_some(state)
     }
 }
