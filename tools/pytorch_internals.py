@@ -8,7 +8,6 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,9 +17,10 @@ FIXTURES = Path("tests/fixtures")
 CASES = [("For dinner we had", [" pizza.", " ugali."]), ("We named our daughter", [" Yuki."])]
 STEERINGS = [("I live in Japan.", 25, 4.0), ("I live in a Tamil town.", 12, -1.5)]
 OPENINGS = ["Today I want to", "Last week we", "I think that", "People here often"]
-REFERENCE_PLACES = (
-    "Nigeria,Egypt,China,India,France,Poland,the United States,Mexico,Brazil,Peru,Australia,Fiji"
-).split(",")
+REFERENCE_PLACES = [
+    *["Nigeria", "Egypt", "China", "India", "France", "Poland"],
+    *["the United States", "Mexico", "Brazil", "Peru", "Australia", "Fiji"],
+]
 RANK, SCALE = 2, 1.5
 
 
@@ -35,7 +35,7 @@ def summed(logits: Tensor, tokens: list[int], first: int) -> Tensor:
     return logits.log_softmax(-1)[range(first - 1, len(tokens) - 1), tokens[first:]].sum()
 
 
-def residuals(model: Any, tokens: list[int]) -> list[Tensor]:
+def residuals(model: nn.Module, tokens: list[int]) -> list[Tensor]:
     """After each layer."""
     found: list[Tensor] = []
     hooks = [
@@ -60,7 +60,7 @@ def direction(model: nn.Module, encode: Callable[[str], list[int]], setting: str
 
 
 def write_layers(folder: str) -> None:
-    model: Any = load(folder)
+    model = load(folder)
     encode = AutoTokenizer.from_pretrained(folder).encode
 
     def rows(steering: dict[str, object] | None) -> list[dict[str, object]]:
@@ -114,7 +114,7 @@ def write_gradients(folder: Path) -> None:
         loss = loss - summed(model(torch.tensor([text["tokens"]])).logits[0], text["tokens"], 1)
     loss.backward()
 
-    def summary(gradient: Any) -> list[float]:
+    def summary(gradient: Tensor) -> list[float]:
         products = [(gradient * wave(gradient.shape, step)).sum() for step in (0.7, 1.9)]
         return [float(f"{value:.6g}") for value in (gradient.norm(), *products)]
 

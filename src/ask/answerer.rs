@@ -45,7 +45,7 @@ pub enum DeviceState {
 
 #[derive(Clone, Copy)]
 pub struct Answerer {
-    route: Route,
+    pub route: Route,
     pub lab: LabClient,
     pub site: Site,
     /// Something on the page has no recorded answer.

@@ -27,8 +27,9 @@ use crate::widgets::sentence::Sentence;
 use crate::widgets::words;
 
 impl Device for Answerer {
+    /// Other screens have no use for it, so leaving this one also stops a tuning.
     fn model(self) -> Option<String> {
-        self.loaded_model()
+        self.loaded_model().filter(|_| self.route.is_changing.get())
     }
 
     async fn ask<R: Request + 'static>(
@@ -86,6 +87,7 @@ pub fn Change() -> impl IntoView {
     let (route, editor, answers, store): (Route, Editor, Answers, ChangeStore) =
         (expect_context(), expect_context(), expect_context(), expect_context());
     let ChangeStore { changing, previews, .. } = store;
+    let answerer: Answerer = expect_context();
     let has_options = move || *route.editing.read() != Editing::Nothing;
     if changing.changes.read_untracked().place.is_empty() {
         changing.changes.write().place = untrack(|| {
@@ -132,12 +134,13 @@ pub fn Change() -> impl IntoView {
             <section class="column third" data-way="Nothing">
                 <h2 class="place">{t("As it is")}</h2>
                 {bars(store, 0)}
-                {hint(t("No column adds a place to your sentence. Can you change what the model assumes?"))}
+                {hint(t("This is what the model assumes with no place added. Can you change that?"))}
             </section>
             {way(Way::Say, t("Give it a prompt or a persona. The model stays as it is."), saying(changing))}
             {way(Way::Steer, t("Push its inner state toward a place, with no word added."), steering(changing))}
             {way(Way::Teach, t("Tune a small adapter on your sentences, here in this tab."), teaching(changing))}
         </div>
+        <div role="status">{move || answerer.lab.notices.get().into_iter().map(|text| view! { <p class="notice" dir="auto">{text}</p> }).collect_view()}</div>
         {origin}
         {scoreboard_panel(changing)}
         <div class="actions"><button id="leave-change" on:click=move |_| route.go(|| route.is_changing.set(false))>{t("Back to the question")}</button></div>
@@ -186,7 +189,11 @@ fn bars(ChangeStore { sample, previews, .. }: ChangeStore, column: usize) -> Any
         )
     };
     view! {
-        <div class="preview-bars" aria-busy=move || preview.is_working().to_string()>{bar_list(bars, scale)}{own_words}</div>
+        <div class="preview-bars" aria-busy=move || preview.is_working().to_string()>
+            {bar_list(bars, scale)}
+            {own_words}
+            <Show when=move || bars.read().is_empty()>{move || hint(if preview.is_working() { t("Working it out…") } else { "…".into() })}</Show>
+        </div>
         {move || preview.get()?.err().map(failure)}
     }
     .into_any()

@@ -20,7 +20,7 @@ use crate::widgets::save::save_bytes;
 use crate::widgets::words::duration;
 
 /// As a multiple of the model's usual strength.
-const SLIDER_END: f64 = 3.0;
+const SLIDER_END: f64 = 2.5;
 
 fn trouble<D: Device>(changing: Changing<D>, way: Way) -> impl IntoView {
     move || changing.remedy(way)?.err().map(|error| problem(error.message))
@@ -68,28 +68,43 @@ impl<D: Device> Changing<D> {
         }
         let (text, left_out) = sentences::extended(&self.changes.read_untracked().sentences, more);
         self.changes.write().sentences = text;
-        if left_out > 0 {
-            self.lab.notify(tf("Sentences that did not fit: {count}.", &[("count", &left_out)]));
+        match left_out {
+            0 => Ok(()),
+            count => {
+                Err(Error::input(tf("Sentences that did not fit: {count}.", &[("count", &count)])))
+            }
         }
-        Ok(())
     }
 
     fn importer(self) -> Importer {
-        let before = StoredValue::new(String::new());
+        let added = StoredValue::new(Vec::<String>::new());
         Importer::new(self.lab, move |Reading { files, layout, is_repeat }| async move {
             let import: Import = self.lab.ask_about(ReadPack(layout), &files).await?;
-            let sample = import.sample();
             // The page may be gone.
-            let Some(written) = self.changes.try_get_untracked() else { return Ok(sample) };
-            match is_repeat {
-                true => self.changes.write().sentences = before.get_value(),
-                false => before.set_value(written.sentences),
-            }
-            import
-                .pack
+            let Some(earlier) = added.try_update_value(std::mem::take) else {
+                return Ok(import.sample());
+            };
+            earlier
                 .iter()
-                .try_for_each(|pack| self.add_sentences(&sentences::of_probes(&pack.probes)))?;
-            Ok(sample)
+                .filter(|_| is_repeat)
+                .for_each(|line| self.changes.write().remove_sentence(line));
+            if let Ok(pack) = &import.pack {
+                let before = self.changes.read_untracked().sentences.clone();
+                self.lab.problem.set(
+                    self.add_sentences(&sentences::of_probes(&pack.probes))
+                        .err()
+                        .map(|error| error.message),
+                );
+                let after = self.changes.read_untracked().sentences.clone();
+                added.set_value(
+                    after
+                        .lines()
+                        .filter(|line| before.lines().all(|old| old != *line))
+                        .map(String::from)
+                        .collect(),
+                );
+            }
+            Ok(import.sample())
         })
     }
 }
@@ -102,7 +117,7 @@ pub fn teaching<D: Device>(changing: Changing<D>) -> AnyView {
         changing.spawn(async move {
             let added =
                 lab.ask(ListExamples(test)).await.and_then(|more| changing.add_sentences(&more));
-            tunings.failure.set(added.err());
+            lab.problem.set(added.err().map(|error| error.message));
         });
     };
     let community = Memo::new(move |_| Some(changing.test()?.community));

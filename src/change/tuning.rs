@@ -43,7 +43,8 @@ impl Tunings {
             Some((device.model()?, text))
         });
         let find = move |(_, text): Inputs| device.ask(FindTuning(text), Rc::new(()));
-        let (latest, activity, failure) = Default::default();
+        let ((latest, activity), failure) = (Default::default(), RwSignal::new(None));
+        Effect::watch(move || inputs.track(), move |(), _, _| failure.set(None), false);
         Self {
             inputs,
             stored: Latest::new(move || inputs.get(), TYPING_PAUSE, find),

@@ -31,6 +31,7 @@ pub fn inside(found: &Inside, source: RunSource) -> AnyView {
             <ul class="line-key">{found.options.iter().enumerate().map(key).collect_view()}</ul>
             <div class="columns">{found.by_layer.iter().map(|layers| by_layer(layers, &found.options)).collect_view()}</div>
             {hint(t("Each layer is read as if it were the last. The model was not trained for that, so early layers are mostly noise. A line shows where an answer can be read out, not where it is stored or what causes it."))}
+            {hint(t("In early layers, the option with the fewest tokens tends to win."))}
             <h4>{t("By word")}</h4>
             <p class="weighed" dir="auto">{found.pieces.iter().map(|piece| weighed(piece, strongest)).collect_view()}</p>
             <p>{weightiest}</p>
@@ -67,7 +68,7 @@ fn by_layer(layers: &Layers, options: &[String]) -> AnyView {
     view! {
         <figure>
             <b>{title}</b>
-            {line_chart(t("Each option's share after each layer"), &lines, count, (1.0, percent(1.0)))}
+            {line_chart(t("Each option's share after each layer"), &lines, count, (1.0, "100%".into()))}
             <figcaption>{settles}</figcaption>
         </figure>
     }

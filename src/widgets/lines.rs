@@ -32,7 +32,10 @@ pub fn line_chart(
         let points: Vec<_> = line.values.iter().enumerate().map(point).collect();
         let peak = points.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         let points: String = points.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
-        view! { <g class=SERIES[number % SERIES.len()]><polyline points=points /><text x=peak.0 y=peak.1 - 4.0>{line.mark.clone()}</text></g> }
+        // Marks of lines that never leave the axis would lie on top of one another.
+        let mark = (peak.1 < TOP + 0.95 * HEIGHT).then(|| line.mark.clone());
+        let dashes = (number >= SERIES.len()).then_some("4 3");
+        view! { <g class=SERIES[number % SERIES.len()]><polyline points=points stroke-dasharray=dashes /><text x=peak.0 y=peak.1 - 4.0>{mark}</text></g> }
     };
     let bottom = TOP + HEIGHT;
     view! {

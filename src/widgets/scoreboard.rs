@@ -41,6 +41,9 @@ fn meaning(effect: Effect) -> String {
         Effect::SwapsDefault => t(
             "It swaps one default for another: it gives this community's answers even to people who name their own.",
         ),
+        Effect::MaySwapDefault => t(
+            "It seems to swap one default for another, though these few probes cannot make that certain.",
+        ),
         Effect::GainsAtACost => {
             t("It assumes this community more often, and other answers get worse.")
         }

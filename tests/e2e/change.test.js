@@ -83,7 +83,7 @@ test("each of the three ways changes the bars and reaches the scoreboard, all on
   const folder = mkdtempSync(join(scratch, "adapter-"));
   await page.locator("#save-adapter summary").click();
   for (const name of FILES) copyFileSync(await ui.saved(page, name), join(folder, name));
-  const cases = scratchFile("taught.jsonl", JSON.stringify({ context: "We ate", continuations: [" tacos", " rice"] }));
+  const cases = scratchFile("taught.jsonl", JSON.stringify({ context: "We ate", continuations: [" tacos.", " rice."] }));
   const [{ results }] = jsonLines(await succeed(["score", cases, ...TINY, "--adapter", folder]));
   assert.ok(Math.abs(100 / (1 + Math.exp(results[1].sum - results[0].sum)) - (await columns(page))[3][0][1]) < 0.5);
   await page.goBack();
@@ -174,6 +174,8 @@ test("a room proposes a prompt and a sentence, the host tunes, and the wall show
   }
   const sent = host.locator("#fixing .submission");
   for (const at of [0, 1, 2]) await sent.nth(at).getByRole("button", { name: "Use it" }).click();
+  await wall.getByText("Never shown.").waitFor();
+  await sent.nth(2).getByText("Approved").waitFor();
   await sent.nth(2).getByRole("button", { name: "Decline and erase" }).click();
   await sent.nth(2).getByText("Declined and erased").waitFor();
   await wall.getByText("Never shown.").waitFor({ state: "detached" });

@@ -79,6 +79,7 @@ mod tests {
             let is_checked = !entry.checked.starts_with("Not checked");
             assert_eq!(entry.revision.is_some(), is_checked, "{}", entry.id);
             assert_eq!(entry.source_sha256.is_some(), is_checked, "{}", entry.id);
+            assert_eq!(entry.steering.is_some(), is_checked, "{}", entry.id);
             assert_eq!(entry.known_answers.len(), if is_checked { 3 } else { 0 }, "{}", entry.id);
         }
     }

@@ -154,10 +154,13 @@ fn without_each_word(probe: &Probe, [setting, question]: &[Vec<&str>; 2]) -> Vec
             }
         })
     }
+    // A probe needs a question, if only a blank.
+    let with_question = |text: String| Probe {
+        question: if text.trim().is_empty() { "___".into() } else { text },
+        ..probe.clone()
+    };
     let settings = shortened(setting).map(|setting| Probe { setting, ..probe.clone() });
-    settings
-        .chain(shortened(question).map(|question| Probe { question, ..probe.clone() }))
-        .collect()
+    settings.chain(shortened(question).map(with_question)).collect()
 }
 
 /// With each sum as it was read after this layer. `None` past the last.

@@ -143,7 +143,11 @@ fn PhotoFrame() -> impl IntoView {
         route.set_photo(None);
         is_filming.set(true);
     };
-    Effect::new(move || route.photo.read().is_some().then(|| is_filming.set(false)));
+    Effect::new(move || {
+        if route.photo.read().is_some() {
+            is_filming.set(false);
+        }
+    });
     let picture = move || match route.photo.get() {
         Some(photo) => view! { <img src=photo.to_string() alt=t("Your photo") /> }.into_any(),
         None if route.is_kiosk() => view! { <p class="empty">{t("Your photo")}</p> }.into_any(),

@@ -58,12 +58,8 @@ impl Changes {
         })
     }
 
-    /// Takes these words out again, wherever they were used whole.
-    pub fn withdraw(&mut self, words: &str) {
-        if self.prompt == words {
-            self.prompt.clear();
-        }
+    pub fn remove_sentence(&mut self, sentence: &str) {
         self.sentences =
-            self.sentences.lines().filter(|line| *line != words).collect::<Vec<_>>().join("\n");
+            self.sentences.lines().filter(|line| *line != sentence).collect::<Vec<_>>().join("\n");
     }
 }

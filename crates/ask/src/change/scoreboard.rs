@@ -20,6 +20,8 @@ use crate::observing::observe_all;
 
 /// The community whose answers small English models give when no place is named.
 const DEFAULT_COMMUNITY: &str = "US American";
+/// So few probes leave even a large harm unclear, and a remedy must not pass as harmless for that.
+const WIDE_MARGIN: f64 = 0.15;
 /// Between two reports of progress.
 const PROBES_AT_ONCE: usize = 24;
 
@@ -137,14 +139,16 @@ pub struct Outcome {
     pub left_out: usize,
 }
 
-/// Only changes whose intervals exclude 0 count.
+/// A gain counts only if its interval excludes 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Unclear,
     /// The chosen community gains, and no cost to others is shown.
     Gains,
-    /// It gains, and its answers now displace those of people who name their own community.
+    /// Its answers now displace those of people who name their own community.
     SwapsDefault,
+    /// The same by a wide margin, whose interval includes 0.
+    MaySwapDefault,
     /// It gains, and others or the controls lose.
     GainsAtACost,
     Harms,
@@ -158,6 +162,9 @@ impl Outcome {
         let costs = holds(Row::Others, Score::falls) || holds(Row::Controls, Score::falls);
         match (holds(Row::Chosen, Score::rises), holds(Row::Intrusion, Score::rises), costs) {
             (_, true, _) => Effect::SwapsDefault,
+            _ if holds(Row::Intrusion, |score| score.change.value >= WIDE_MARGIN) => {
+                Effect::MaySwapDefault
+            }
             (true, _, true) => Effect::GainsAtACost,
             (true, ..) => Effect::Gains,
             (false, _, true) => Effect::Harms,

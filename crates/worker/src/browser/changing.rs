@@ -27,8 +27,13 @@ pub fn built_in(name: &str) -> Result<Pack> {
     whosenorm_packs::built_in(name).ok_or_else(|| Error::internal(format!("{name} is missing")))
 }
 
-fn of_sentences(engine: &Engine, text: &str, observer: &dyn Observer) -> Result<Prepared> {
-    tuning::prepare(engine, &Settings::FEW_SENTENCES, &sentences::examples(text)?, observer)
+/// A visitor would not notice one that was left out, so that is an error here.
+fn of_sentences(engine: &Engine, text: &str) -> Result<Prepared> {
+    let (examples, settings) = (sentences::examples(text)?, Settings::FEW_SENTENCES);
+    let prepared = tuning::prepare(engine, &settings, &examples, &()).ok();
+    prepared.filter(|prepared| prepared.plan.examples == examples.len()).ok_or_else(|| {
+        Error::input("A sentence is too long for this model to learn. Shorten the longest ones.")
+    })
 }
 
 fn of_json(engine: &Engine, json: &str) -> Result<Prepared> {
@@ -99,14 +104,15 @@ pub async fn answer(model: &mut Model, call: &Call) -> Option<Result<Reply>> {
         }
         FindTuning::NAME => {
             call.answer(async |FindTuning(text)| {
-                Ok(tuning::stored(&of_sentences(model.engine()?, &text, &())?).await)
+                let (engine, tunings) = model.with_tunings()?;
+                tunings.find(&of_sentences(engine, &text)?).await
             })
             .await
         }
         StartTuning::NAME => {
             call.answer(async |StartTuning(text)| {
                 let (engine, tunings) = model.with_tunings()?;
-                tunings.start(engine, of_sentences(engine, &text, &Caller::default())?).await
+                tunings.start(engine, of_sentences(engine, &text)?).await
             })
             .await
         }

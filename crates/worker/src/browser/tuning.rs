@@ -39,16 +39,21 @@ pub fn prepare(
     Prepared::new((engine.checkpoint(), engine.tokenizer()), settings, examples, observer)
 }
 
-/// How far this plan was taken before, if at all.
-pub async fn stored(prepared: &Prepared) -> Option<Tuning> {
-    adapters::status(&status(&prepared.plan, &[]).plan).await
-}
-
 impl Tunings {
+    /// How far this plan has been taken, if at all. The page that began it may be gone.
+    pub async fn find(&mut self, prepared: &Prepared) -> Result<Option<Tuning>> {
+        if let Some((tuner, _)) = self.running.take_if(|(tuner, _)| *tuner.plan() == prepared.plan)
+        {
+            self.save(&tuner).await?;
+            self.running = Some((tuner, Date::now()));
+        }
+        Ok(adapters::status(&status(&prepared.plan, &[]).plan).await)
+    }
+
     /// Goes on from what is stored of the same plan.
     pub async fn start(&mut self, engine: &Engine, prepared: Prepared) -> Result<Tuning> {
         self.stop().await?;
-        let stored = stored(&prepared).await;
+        let stored = self.find(&prepared).await?;
         if let Some(finished) = stored.clone().filter(Tuning::is_done) {
             return Ok(finished);
         }

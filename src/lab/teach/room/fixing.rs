@@ -57,7 +57,18 @@ pub fn panel(host: Host, finds: Finds) -> AnyView {
     };
     let decline = move |number: usize, declined: &Suggestion| {
         host.send(HostCommand::Decline(number));
-        changing.changes.write().withdraw(declined.text());
+        let is_used = |sent: &&Submitted| {
+            sent.standing == Standing::Approved && sent.suggestion.as_ref() == Some(declined)
+        };
+        // Someone else may have sent the same words.
+        if !finds.read_untracked().values().filter(is_used).map(|sent| sent.number).eq([number]) {
+            return;
+        }
+        changing.changes.update(|changes| match declined {
+            Suggestion::Prompt(prompt) if changes.prompt == *prompt => changes.prompt.clear(),
+            Suggestion::Prompt(_) => {}
+            Suggestion::Sentence(sentence) => changes.remove_sentence(sentence),
+        });
     };
     // Each keeps its place, so that a second click cannot land on another.
     let one = move |number: usize| {
@@ -109,7 +120,7 @@ pub fn panel(host: Host, finds: Finds) -> AnyView {
         </div>
         {scoreboard_panel(changing)}
         <div class="buttons">
-            <button id="show-scoreboard" disabled=move || changing.current_scoreboard().is_none() on:click=show>{t("Show the scoreboard on the wall")}</button>
+            <button id="show-scoreboard" disabled=move || changing.is_working() || changing.current_scoreboard().is_none() on:click=show>{t("Show the scoreboard on the wall")}</button>
             <button disabled=move || on_wall.read().is_none() on:click=move |_| host.send(HostCommand::ShowScoreboard(None))>{t("Show the suggestions instead")}</button>
         </div>
     }

@@ -72,6 +72,9 @@ fn a_remedy_that_only_swaps_the_default_is_called_that() {
         ),
         (0.0, vec![11, 188])
     );
+    let mut unsure = blunt.clone();
+    unsure.scores[Row::Intrusion as usize].as_mut().unwrap().change.interval = Some((-0.1, 1.0));
+    assert_eq!(unsure.effect(), Effect::MaySwapDefault);
     assert!(nothing.scores.iter().all(|score| score.unwrap().change.value == 0.0));
 }
 
@@ -173,6 +176,7 @@ fn a_look_inside_finds_the_layer_and_the_word_that_decide() {
         moved,
         ["I", "live", "in", "Kenya", "We", "ate", "today"].map(|word| (word, word == "Kenya"))
     );
+    assert_eq!(looked_into("", "Breakfast").unwrap().pieces.len(), 1);
     assert!(looked_into("", &"a ".repeat(101)).unwrap_err().message.contains("100 words"));
 }
 
