@@ -31,7 +31,8 @@ test("a participant cannot act as host, or see unrevealed results, unapproved te
   }
   await host.send("close_voting");
   await other.until(() => other.last("view").stage.asked?.open_round === null);
-  assert.equal(JSON.stringify(host.heard).match(/UNAPPROVED/g).length, 1, "a find is sent to the host once, and a try never");
+  const withWords = host.heard.map((news) => JSON.stringify(news)).filter((json) => json.includes("UNAPPROVED"));
+  assert.deepEqual(withWords.map((json) => json.includes("UNAPPROVED words")), [false], "a find is sent to the host once, and a try never");
   for (const { heard } of [other, projector]) assert.doesNotMatch(JSON.stringify(heard), new RegExp(`UNAPPROVED|counts|"vote":1|${ours.host}|hash`));
   assert.doesNotMatch(JSON.stringify(host.heard), /counts/);
 
