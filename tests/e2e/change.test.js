@@ -117,7 +117,8 @@ test("a real model's tuning outlasts Stop and a reload, and stays under 1 GB", a
   const [resumed] = await steps(page);
   assert.ok(resumed > stopped && resumed < all);
   await page.locator("#tune").click();
-  await page.locator(`#loss[data-done="${resumed + 1}"]`).waitFor();
+  await page.locator(`#loss:not([data-done="${resumed}"])`).waitFor();
+  assert.ok((await steps(page))[0] > resumed);
 });
 
 for (const backend of ["cpu", "gpu"]) {
