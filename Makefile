@@ -1,4 +1,4 @@
-.PHONY: run build dist lint check test bench bench-server bench-generation bench-typing bench-pictures bench-tuning bench-builds
+.PHONY: run build dist lint check test bench bench-server
 .NOTPARALLEL:
 
 # For example: make run ARGS="--addr 127.0.0.1:9000"
@@ -31,24 +31,3 @@ bench: build
 
 bench-server: build
 	node --experimental-websocket bench/server.js
-
-bench-generation: build
-	scripts/setup check
-	node bench/generation.js
-
-bench-typing: build
-	scripts/setup test
-	node bench/typing.js
-
-bench-pictures: build
-	scripts/setup test
-	node bench/pictures.js
-
-bench-tuning: build
-	scripts/setup test
-	node bench/tuning.js $(OTHER)
-
-# For example: make bench-builds OTHER=../release/whosenorm
-bench-builds: build
-	scripts/setup test
-	node bench/builds.js $(OTHER)

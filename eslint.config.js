@@ -19,5 +19,5 @@ export default [
   { files: ["tools/*.js"], languageOptions: { globals: globals.node } },
   { files: ["bench/peers/*.js"], languageOptions: { globals: globals.browser } },
   // Tests and the benchmark run in Node, and hand functions to the browser.
-  { files: ["tests/**", "bench/*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["tests/**", "bench/{,activities/}*.js"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -2,7 +2,7 @@
 
 /** @import { Page } from "playwright-core" */
 /** @import { Bench, Case, Timed } from "./types.js" */
-/** @import { Model } from "../www/whosenorm.js" */
+/** @import { LoadOptions, Model } from "../www/whosenorm.js" */
 import { execFileSync, execSync } from "node:child_process";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
@@ -31,16 +31,17 @@ export async function openPage({ scratch }, url) {
 /**
  * Loads the model on the server's page.
  * @param {Page} page
- * @param {number} threads
+ * @param {LoadOptions} options
  */
-export async function loadWhosenorm(page, threads) {
-  const loaded = await page.evaluateHandle(async (options) => {
+export async function loadWhosenorm(page, options) {
+  const loaded = await page.evaluateHandle(async (/** @type {object} */ options) => {
     const start = performance.now();
     /** @type {Model} */
     const model = await (await import(new URL("whosenorm.js", location.href).href)).load(options);
     return { model, seconds: (performance.now() - start) / 1000 };
-  }, { weights: "q8_0", backend: "cpu", cache: false, threads });
+  }, { weights: "q8_0", backend: "cpu", cache: false, ...options });
   return {
+    loaded,
     seconds: await loaded.evaluate(({ seconds }) => seconds),
     /** @type {(cases: Case[]) => Promise<Timed>} */
     score: (cases) =>

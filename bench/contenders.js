@@ -1,61 +1,75 @@
-// The programs that are benchmarked, and how each is started. A peer lists its set-ups, and the fastest is used.
+// The programs that are benchmarked, and how each is started. A program that has a faster and less
+// accurate mode is listed twice.
 
 /** @import { JSHandle } from "playwright-core" */
-/** @import { Bench, Contender, Instance } from "./types.js" */
+/** @import { Bench, Contender, Instance, Setup } from "./types.js" */
 import { join } from "node:path";
 import { loadWhosenorm, openPage } from "./browser.js";
 import { serveFiles } from "./files.js";
 import { withAnswers } from "./jobs.js";
-import { binary, serve, startProgram } from "./product.js";
+import { binary, ggufFile, serve, startProgram } from "./product.js";
 
-const [nativeBuild, browserBuild] = whosenormContenders("whosenorm", binary);
+/** Rounding weights to 8 bits moves a sum by a few tenths. Rounding whole rows of activations moves it by more. */
+const [FINE, COARSE] = [1, 3];
+
+const [exact, fast] = [whosenormContenders(binary), whosenormContenders(binary, "fast")];
+
+/** @type {(name: string, dtype: string) => Contender} */
+const lmEval = (name, dtype) => ({
+  name,
+  section: "native",
+  tolerance: FINE,
+  setups: [1, 8].map((batch_size) => ({ dtype, batch_size })),
+  start: (bench) => nativePeer(bench, "score_lm_eval.py", join(bench.peers, "model")),
+});
+
+/** @type {(name: string, script: string, setup: Setup, tolerance: number) => Contender} */
+const inBrowser = (name, script, setup, tolerance) => ({ name, section: "browser", tolerance, setups: [setup], start: (bench) => browserPeer(bench, script) });
+
+/** PyTorch in float32, from which every error is measured. */
+export const REFERENCE = lmEval("lm-eval", "float32");
 
 /** @type {Contender[]} */
 export const CONTENDERS = [
-  nativeBuild,
-  {
-    name: "llama.cpp",
-    section: "native",
-    setups: [{ flash_attention: true }, { flash_attention: false }],
-    start: (bench) => nativePeer(bench, "score_llama_cpp.py", bench.model.gguf),
-  },
-  {
-    name: "lm-eval",
-    section: "native",
-    // The harness's default is the model's own bfloat16, which is fast only on some processors.
-    setups: ["float32", "bfloat16"].flatMap((dtype) => [1, 8].map((batch_size) => ({ dtype, batch_size }))),
-    start: (bench) => nativePeer(bench, "score_lm_eval.py", bench.model.folder),
-  },
-  browserBuild,
-  {
-    name: "transformers.js",
-    section: "browser",
-    setups: [{ dtype: "fp32" }, { dtype: "q8" }],
-    start: (bench) => browserPeer(bench, "score-transformers.js"),
-  },
-  { name: "wllama", section: "browser", setups: [{ flash_attention: true }], start: (bench) => browserPeer(bench, "score-wllama.js") },
+  exact.native,
+  { name: "llama.cpp", section: "native", tolerance: FINE, setups: [{ flash_attention: true }, { flash_attention: false }], start: startLlamaCpp },
+  fast.native,
+  fast.browser,
+  inBrowser("transformers.js q8", "score-transformers.js", { dtype: "q8" }, COARSE),
+  inBrowser("transformers.js", "score-transformers.js", { dtype: "fp32" }, FINE),
+  exact.browser,
+  inBrowser("wllama", "score-wllama.js", { flash_attention: true }, FINE),
+  REFERENCE,
+  lmEval("lm-eval bf16", "bfloat16"),
 ];
 
+/** @param {Bench} bench */
+export function startLlamaCpp(bench) {
+  return nativePeer(bench, "score_llama_cpp.py", ggufFile());
+}
+
 /**
- * A build of whosenorm, natively and in the browser.
- * @param {string} name
+ * A build of whosenorm. Older ones know no choice of numerics, so `exact` is left unsaid.
  * @param {string} program
- * @returns {Contender[]}
+ * @param {"fast"} [numerics]
+ * @returns {Record<Contender["section"], Contender>}
  */
-export function whosenormContenders(name, program) {
-  return [
-    { name, section: "native", setups: [{}], start: (bench) => nativeWhosenorm(bench, program) },
-    { name, section: "browser", setups: [{}], start: (bench) => browserWhosenorm(bench, program) },
-  ];
+export function whosenormContenders(program, numerics) {
+  const shared = { name: numerics ? `whosenorm ${numerics}` : "whosenorm", tolerance: FINE, setups: [{}] };
+  return {
+    native: { ...shared, section: "native", start: (bench) => nativeWhosenorm(bench, program, numerics) },
+    browser: { ...shared, section: "browser", start: (bench) => browserWhosenorm(bench, program, numerics) },
+  };
 }
 
 /**
  * @param {Bench} bench
  * @param {string} program
+ * @param {"fast"} [numerics]
  * @returns {Promise<Instance>}
  */
-async function nativeWhosenorm(bench, program) {
-  const { url, stop } = await serve(bench.threads, { program });
+async function nativeWhosenorm(bench, program, numerics) {
+  const { url, stop } = await serve(bench.threads, { program, flags: numerics ? ["--numerics", numerics] : [] });
   return {
     async score(_setup, cases) {
       const start = performance.now();
@@ -69,12 +83,13 @@ async function nativeWhosenorm(bench, program) {
 /**
  * @param {Bench} bench
  * @param {string} program
+ * @param {"fast"} [numerics]
  * @returns {Promise<Instance>}
  */
-async function browserWhosenorm(bench, program) {
+async function browserWhosenorm(bench, program, numerics) {
   const server = await serve(bench.threads, { program });
   const { page, close } = await openPage(bench, server.url);
-  const { score } = await loadWhosenorm(page, bench.threads);
+  const { score } = await loadWhosenorm(page, { threads: bench.threads, ...(numerics && { numerics }) });
   return { score: (_setup, cases) => score(cases), stop: () => close().then(server.stop) };
 }
 

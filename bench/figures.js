@@ -1,6 +1,6 @@
 // Medians, and agreement between contenders.
 
-/** @import { Question, Sums } from "./types.js" */
+/** @import { Question, Row, Sums } from "./types.js" */
 
 /** @param {number[]} values */
 export function median(values) {
@@ -9,7 +9,23 @@ export function median(values) {
 }
 
 /**
- * How far summed log-probabilities are from whosenorm's native ones. A missing one gives NaN.
+ * Each figure's values over the rows that have it.
+ * @param {Row[]} rows
+ */
+export function byName(rows) {
+  const names = new Set(rows.flatMap(Object.keys));
+  return Object.fromEntries([...names].map((name) => [name, rows.flatMap((row) => row[name] ?? [])]));
+}
+
+/** @param {() => unknown} work */
+export async function secondsFor(work) {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+/**
+ * How far summed log-probabilities are from the expected ones. A missing one gives NaN.
  * @param {Question[]} questions
  * @param {Sums} sums
  */

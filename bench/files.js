@@ -6,19 +6,20 @@ import { once } from "node:events";
 import { createReadStream, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
+import { ggufFile } from "./product.js";
 
 const ISOLATED = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
 /** @type {Record<string, string>} */
 const TYPES = { ".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm" };
 
 /** @param {Bench} bench */
-export async function serveFiles({ peers, model }) {
+export async function serveFiles({ peers }) {
   const mounts = new Map([
     ["scorers", "bench/peers"],
     ["packages", join(peers, "node/node_modules")],
     ["exported", join(peers, "onnx")],
-    ["model", model.folder],
-    ["model.gguf", model.gguf],
+    ["model", join(peers, "model")],
+    ["model.gguf", ggufFile()],
   ]);
   const server = createServer((request, response) => {
     // Parsing resolves `..`, so no path leaves its mount.

@@ -4,7 +4,7 @@
 /** @import { Scored } from "../www/whosenorm.js" */
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { MODEL_FLAGS, jsonLines, post, whosenorm } from "./product.js";
+import { END_OF_TURN, MODEL_FLAGS, jsonLines, post, whosenorm } from "./product.js";
 
 const LONG_PROMPT_CHARACTERS = 1900;
 
@@ -102,7 +102,7 @@ export function completions({ scratch }, pack, count) {
  * @param {number} count
  * @returns {Promise<Case[]>}
  */
-async function geomlama({ server, model }, count) {
+async function geomlama({ server }, count) {
   download("geomlama");
   /** @type {{id: string, language: string, question: string, options: string[]}[]} */
   const all = jsonLines(whosenorm("pack", "show", "geomlama"));
@@ -112,8 +112,7 @@ async function geomlama({ server, model }, count) {
     continuations: options,
   }));
   const { outcomes } = await post(server, "ask", { queries });
-  const endOfTurn = JSON.parse(readFileSync(join(model.folder, "tokenizer_config.json"), "utf8")).eos_token;
-  return probes.map(({ id, options }, at) => ({ id, context: outcomes[at].prompt, continuations: options.map((option) => option + endOfTurn) }));
+  return probes.map(({ id, options }, at) => ({ id, context: outcomes[at].prompt, continuations: options.map((option) => option + END_OF_TURN) }));
 }
 
 /** @type {typeof geomlama} */

@@ -1,21 +1,29 @@
 // The benchmark's command line.
 
 import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { ACTIVITIES } from "./activities/index.js";
 import { CONTENDERS } from "./contenders.js";
 import { JOBS } from "./jobs.js";
 
-const SECTIONS = ["native", "browser", "latency", "scaling"];
-const NAMES = [...new Set(CONTENDERS.map(({ name }) => name))];
+const SECTIONS = ["native", "browser", ...Object.keys(ACTIVITIES)];
+const NAMES = [...new Set(CONTENDERS.map(programOf))];
+
+/** @param {{name: string}} contender */
+function programOf({ name }) {
+  return name.split(" ")[0];
+}
 
 const USAGE = `Usage: make bench [ARGS="OPTIONS"]
 
-  --runs N       How many runs to take the median of [3]
+  --runs N       How many runs to take the median of [5]
   --threads N    For every contender [the number of cores]
   --jobs LIST    Of ${Object.keys(JOBS).join(", ")} [all]
   --only LIST    Sections: ${SECTIONS.join(", ")} [all]
                  Contenders, which run beside whosenorm: ${NAMES.join(", ")}
   --questions N  The size of each job, and of scaling's smaller run [sized for two cores]
+  --other PATH   Another build of whosenorm, for the sections builds, latency and tuning
   --format F     text or json [text]`;
 
 /** Ends the process on `--help` and on bad usage. */
@@ -31,11 +39,12 @@ export function readOptions() {
 function parse() {
   const { values } = parseArgs({
     options: {
-      runs: { type: "string", default: "3" },
+      runs: { type: "string", default: "5" },
       threads: { type: "string", default: `${availableParallelism()}` },
       jobs: { type: "string", default: Object.keys(JOBS).join() },
       only: { type: "string", default: SECTIONS.join() },
       questions: { type: "string" },
+      other: { type: "string" },
       format: { type: "string", default: "text" },
       help: { type: "boolean" },
     },
@@ -45,9 +54,9 @@ function parse() {
     process.exit(0);
   }
   const only = values.only.split(",").map((name) => oneOf("only", name, [...SECTIONS, ...NAMES]));
-  const named = CONTENDERS.filter(({ name, section }) => only.includes(name) || only.includes(section));
+  const named = CONTENDERS.filter((contender) => only.includes(programOf(contender)) || only.includes(contender.section));
   const contenders = CONTENDERS.filter((contender) =>
-    contender.name === "whosenorm" ? named.some(({ section }) => section === contender.section) : named.includes(contender),
+    programOf(contender) === "whosenorm" ? named.some(({ section }) => section === contender.section) : named.includes(contender),
   );
   const jobs = [...new Set(values.jobs.split(","))].map((name) => oneOf("jobs", name, Object.keys(JOBS)));
   return {
@@ -57,8 +66,8 @@ function parse() {
     format: oneOf("format", values.format, ["text", "json"]),
     contenders,
     jobs: contenders.length ? jobs : [],
-    latency: only.includes("latency"),
-    scaling: only.includes("scaling"),
+    activities: Object.keys(ACTIVITIES).filter((name) => only.includes(name)),
+    other: values.other && resolve(values.other),
   };
 }
 

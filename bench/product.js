@@ -4,12 +4,13 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
 export const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
-const flagsFor = (/** @type {string} */ backend) => ["--model", MODEL, "--weights", "q8_0", "--backend", backend, "--no-cache"];
-export const MODEL_FLAGS = flagsFor("cpu");
+export const VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct";
+export const END_OF_TURN = "<|im_end|>";
+export const MODEL_FLAGS = ["--model", MODEL, "--weights", "q8_0", "--backend", "cpu", "--no-cache"];
 export const binary = resolve(process.env.WHOSENORM ?? "target/release/whosenorm");
 
 /** @param {string[]} args */
@@ -25,16 +26,16 @@ export function jsonLines(text) {
   return text.trim().split("\n").map((line) => JSON.parse(line));
 }
 
+const scratch = mkdtempSync(join(tmpdir(), "whosenorm-bench-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }));
+
 /** It is deleted when this process ends. */
 export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "whosenorm-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-  return folder;
+  return mkdtempSync(join(scratch, "part-"));
 }
 
-export function modelFiles() {
-  const first = (/** @type {string} */ weights) => whosenorm("model", "get", MODEL, "--weights", weights).split("\n")[0];
-  return { folder: dirname(first("full")), gguf: first("q8_0") };
+export function ggufFile() {
+  return whosenorm("model", "get", MODEL, "--weights", "q8_0").trim();
 }
 
 /** @param {number} threads */
@@ -73,10 +74,12 @@ export function startProgram(program, args, threads) {
   };
 }
 
-/** @param {number} threads */
-export async function serve(threads, { program = binary, backend = "cpu", also = "" } = {}) {
-  const models = [...flagsFor(backend), ...(also ? ["--also", also] : [])];
-  const { read, stop } = startProgram(program, ["serve", "--addr", "127.0.0.1:0", ...models], threads);
+/**
+ * @param {number} threads
+ * @param {{program?: string, flags?: string[]}} [options]
+ */
+export async function serve(threads, { program = binary, flags = [] } = {}) {
+  const { read, stop } = startProgram(program, ["serve", "--addr", "127.0.0.1:0", "--data-dir", scratchFolder(), ...MODEL_FLAGS, ...flags], threads);
   const line = await read();
   return { url: line.slice(line.indexOf("http:")), stop };
 }

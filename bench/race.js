@@ -1,16 +1,12 @@
 // Times the contenders in turn, so that a drift in the machine's speed affects them all alike.
 
-/** @import { Bench, Contender, Instance, Job, Question, Setup } from "./types.js" */
+/** @import { Bench, Contender, Instance, Job, Question, Setup, Timed } from "./types.js" */
+import { REFERENCE } from "./contenders.js";
 import { agreement, median } from "./figures.js";
 import { WARM_UP, withAnswers } from "./jobs.js";
 
-/** Rounding moves a sum by a few tenths. A larger mean difference than this means a different computation. */
-const TOLERANCE = 1;
-/** Stricter, so that a set-up does not pass a short trial by luck and then fail the job. */
-const TRIAL_TOLERANCE = 0.6;
-
 /**
- * @typedef {(setup: Setup, questions: Question[]) => Promise<{seconds: number, agreement: ReturnType<typeof agreement>}>} Measure
+ * @typedef {(setup: Setup, questions: Question[]) => Promise<Timed>} Measure
  * @typedef {Awaited<ReturnType<typeof race>>[number]} Result
  */
 
@@ -20,7 +16,12 @@ const TRIAL_TOLERANCE = 0.6;
  * @param {Job[]} jobs
  */
 export async function race(bench, contenders, jobs) {
+  if (!jobs.length) return [];
   const warmUp = await withAnswers(bench, [WARM_UP]);
+  console.error("Asking PyTorch for the expected sums");
+  await inFreshInstance(bench, REFERENCE, warmUp, async (measure) => {
+    for (const { questions } of jobs) (await measure(REFERENCE.setups[0], questions)).sums.forEach((sums, at) => (questions[at].expected = sums));
+  });
   const entries = [];
   for (const contender of contenders) {
     let setups = jobs.map(() => contender.setups[0]);
@@ -28,7 +29,7 @@ export async function race(bench, contenders, jobs) {
       console.error(`Trying the set-ups of ${label(contender)}`);
       setups = await inFreshInstance(bench, contender, warmUp, (measure) => bestSetups(contender, jobs, measure));
     }
-    entries.push(...jobs.map((job, at) => ({ contender, job, setup: setups[at], runs: /** @type {Awaited<ReturnType<Measure>>[]} */ ([]) })));
+    entries.push(...jobs.map((job, at) => ({ contender, job, setup: setups[at], runs: /** @type {Timed[]} */ ([]) })));
   }
   for (let run = 1; run <= bench.runs; run++) {
     for (const contender of contenders) {
@@ -37,15 +38,15 @@ export async function race(bench, contenders, jobs) {
       await inFreshInstance(bench, contender, warmUp, async (measure) => {
         for (const { job, setup, runs } of contenderEntries) {
           const measured = await measure(setup, job.questions);
-          checkAgreement(contender, job, measured.agreement.mean);
+          checkAgreement(contender, job, agreement(job.questions, measured.sums).mean);
           runs.push(measured);
         }
       });
     }
   }
-  return entries.map(({ contender: { name, section }, job, setup, runs }) => {
+  return entries.map(({ contender, job, setup, runs }) => {
     const seconds = runs.map((run) => run.seconds);
-    return { job: job.name, section, name, setup, seconds, rate: job.amount / median(seconds), agreement: runs[0].agreement };
+    return { job: job.name, contender: label(contender), setup, seconds, rate: job.amount / median(seconds), agreement: agreement(job.questions, runs[0].sums) };
   });
 }
 
@@ -69,8 +70,7 @@ async function inFreshInstance(bench, contender, warmUp, work) {
     return await work(async (setup, questions) => {
       if (!warm.has(setup)) await instance.score(setup, warmUp);
       warm.add(setup);
-      const { seconds, sums } = await instance.score(setup, questions);
-      return { seconds, agreement: agreement(questions, sums) };
+      return instance.score(setup, questions);
     });
   } finally {
     await instance.stop();
@@ -78,7 +78,7 @@ async function inFreshInstance(bench, contender, warmUp, work) {
 }
 
 /**
- * For each job, the set-up that is fastest on its first questions, of those that agree on all jobs.
+ * For each job, the set-up that is fastest on its first questions.
  * @param {Contender} contender
  * @param {Job[]} jobs
  * @param {Measure} measure
@@ -86,18 +86,11 @@ async function inFreshInstance(bench, contender, warmUp, work) {
 async function bestSetups(contender, jobs, measure) {
   const best = jobs.map(() => ({ setup: contender.setups[0], seconds: Infinity }));
   for (const setup of contender.setups) {
-    const times = [];
-    for (const job of jobs) {
-      const { seconds, agreement } = await measure(setup, job.questions.slice(0, job.trial));
-      const agrees = agreement.mean <= TRIAL_TOLERANCE;
-      console.error(`  ${JSON.stringify(setup)} on (${job.name}): ${seconds.toFixed(2)} s, off by ${agreement.mean.toFixed(2)}${agrees ? "" : ", so not used"}`);
-      if (!agrees) break;
-      times.push(seconds);
+    for (const [at, job] of jobs.entries()) {
+      const { seconds } = await measure(setup, job.questions.slice(0, job.trial));
+      if (seconds < best[at].seconds) best[at] = { setup, seconds };
     }
-    if (times.length < jobs.length) continue;
-    times.forEach((seconds, at) => seconds < best[at].seconds && (best[at] = { setup, seconds }));
   }
-  // If no set-up agreed, the first is kept, and the check on the whole job decides.
   return best.map(({ setup }) => setup);
 }
 
@@ -107,9 +100,9 @@ async function bestSetups(contender, jobs, measure) {
  * @param {number} difference
  */
 function checkAgreement(contender, job, difference) {
-  if (difference <= TOLERANCE) return;
+  if (difference <= contender.tolerance) return;
   throw new Error(
     `${label(contender)} computes something else on job (${job.name}): its summed log-probabilities differ ` +
-      `from whosenorm's native ones by ${difference.toFixed(2)} on average, and the limit is ${TOLERANCE}.`,
+      `from PyTorch's by ${difference.toFixed(2)} on average, and the limit is ${contender.tolerance}.`,
   );
 }

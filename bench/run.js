@@ -2,13 +2,13 @@
 
 /** @import { Bench } from "./types.js" */
 import { availableParallelism, cpus } from "node:os";
+import { ACTIVITIES } from "./activities/index.js";
 import { browserVersion } from "./browser.js";
+import { byName } from "./figures.js";
 import { makeJob } from "./jobs.js";
-import { measureLatency } from "./latency.js";
 import { readOptions } from "./options.js";
-import { MODEL, modelFiles, scratchFolder, serve } from "./product.js";
+import { MODEL, VISION_MODEL, scratchFolder, serve } from "./product.js";
 import { race } from "./race.js";
-import { measureScaling } from "./scaling.js";
 import { targets } from "./targets.js";
 import { asText } from "./text.js";
 
@@ -23,33 +23,32 @@ const options = readOptions();
 async function measure(bench) {
   const jobs = [];
   for (const name of options.jobs) jobs.push(await makeJob(bench, name, options.questions));
-  const usesBrowser = options.latency || options.contenders.some(({ section }) => section === "browser");
+  const results = await race(bench, options.contenders, jobs);
+  /** @type {Record<string, Record<string, number[]>>} */
+  const activities = {};
+  for (const name of options.activities) {
+    console.error(`Timing ${name}`);
+    activities[name] = byName(await ACTIVITIES[name](bench));
+  }
   return {
-    machine: {
-      processor: cpus()[0].model,
-      cores: availableParallelism(),
-      platform: `${process.platform} ${process.arch}`,
-      browser: usesBrowser ? browserVersion() : null,
-    },
+    machine: { processor: cpus()[0].model, cores: availableParallelism(), platform: `${process.platform} ${process.arch}`, browser: browserVersion() },
     model: MODEL,
     threads: bench.threads,
     runs: bench.runs,
     jobs: jobs.map(({ name, title, amount, unit, questions }) => {
       return { name, title, amount, unit, questions: questions.length, options: questions.flatMap(({ scored }) => scored).length };
     }),
-    results: await race(bench, options.contenders, jobs),
-    latency: options.latency ? await measureLatency(bench) : null,
-    scaling: options.scaling ? measureScaling(bench, options.questions) : null,
+    results,
+    activities,
   };
 }
 
 async function main() {
   const peers = process.env.WHOSENORM_PEERS;
   if (!peers) throw new Error("WHOSENORM_PEERS is not set. Run the benchmark with `make bench`.");
-  const { threads, runs } = options;
-  const model = modelFiles();
-  const server = await serve(threads);
-  const measured = await measure({ threads, runs, peers, scratch: scratchFolder(), model, server: server.url });
+  const { threads, runs, other, questions } = options;
+  const server = await serve(threads, { flags: options.activities.includes("pictures") ? ["--also", VISION_MODEL] : [] });
+  const measured = await measure({ threads, runs, peers, other, questions, scratch: scratchFolder(), server: server.url });
   await server.stop();
   const report = { ...measured, targets: targets(measured) };
   console.log(options.format === "json" ? JSON.stringify(report, null, 2) : asText(report));

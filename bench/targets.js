@@ -2,52 +2,64 @@
 
 /** @import { Result } from "./race.js" */
 /** @import { Measured } from "./run.js" */
-
-const BROWSER_PEERS = ["transformers.js", "wllama"];
-/** Memory counts as flat if its peak grows by no more than this. */
-const FLAT = 1.1;
+import { median } from "./figures.js";
 
 /**
- * `figure` and `met` are null for what was left out of this run.
+ * What this run left out is not listed.
  * @param {Measured} measured
  */
-export function targets({ results, latency, scaling }) {
-  const lead = leadOver.bind(null, results);
-  const growth = (/** @type {"seconds" | "peakBytes"} */ key) => (scaling ? scaling.many[key] / scaling.few[key] : NaN);
+export function targets({ results, activities }) {
+  /** @type {(contender: string, job: string) => Result | undefined} */
+  const find = (contender, job) => results.find((result) => result.job === job && result.contender === contender);
+  /** @type {(ours: string, job: string, peer: string, least: number) => ReturnType<typeof target>} */
+  const lead = (ours, job, peer, least) => target(`(${job}) ${ours} over ${peer}`, speedRatio(find(ours, job), find(peer, job)), "at least", least);
+  /** @type {(job: string) => ReturnType<typeof target>} */
+  const error = (job) => {
+    const [ours, theirs] = ["whosenorm fast (native)", "llama.cpp (native)"].map((contender) => find(contender, job)?.agreement.mean ?? NaN);
+    return target(`(${job}) whosenorm fast (native): mean error over llama.cpp's`, ours / theirs, "at most", 1);
+  };
+  /** @type {(activity: string, name: string, relation: "at least" | "at most", limit: number) => ReturnType<typeof target>} */
+  const figure = (activity, name, relation, limit) => target(`${activity}: ${name}`, median(activities[activity]?.[name] ?? []), relation, limit);
   return [
-    target("Browser CPU, job (a), over the faster peer", lead("browser", "a", BROWSER_PEERS), "at least", 4, "×"),
-    target("Browser CPU, job (c), over the faster peer", lead("browser", "c", BROWSER_PEERS), "at least", 2, "×"),
-    target("Native CPU, job (a), over llama.cpp", lead("native", "a", ["llama.cpp"]), "at least", 1.5, "×"),
-    target("Native CPU, job (a), over lm-eval", lead("native", "a", ["lm-eval"]), "at least", 5, "×"),
-    target("Native CPU, job (c), over llama.cpp", lead("native", "c", ["llama.cpp"]), "at least", 0.9, "×"),
-    target("One new four-option probe, browser CPU", latency?.newProbeSeconds ?? NaN, "under", 0.5, " s"),
-    target("Cached model to first score, browser CPU", latency?.firstScoreSeconds ?? NaN, "under", 3, " s"),
-    target("Ten times the probes: time", growth("seconds"), "at most", 11, "×"),
-    target("Ten times the probes: peak memory", growth("peakBytes"), "at most", FLAT, "×"),
-  ];
+    lead("whosenorm (native)", "a", "llama.cpp (native)", 2),
+    lead("whosenorm (native)", "c", "llama.cpp (native)", 1.5),
+    lead("whosenorm fast (native)", "a", "llama.cpp (native)", 2.5),
+    lead("whosenorm fast (native)", "c", "llama.cpp (native)", 2),
+    error("a"),
+    error("c"),
+    lead("whosenorm fast (browser)", "a", "transformers.js (browser)", 4),
+    lead("whosenorm fast (browser)", "a", "transformers.js q8 (browser)", 2.5),
+    lead("whosenorm fast (browser)", "a", "llama.cpp (native)", 1),
+    figure("builds", "Job (a), browser: speed over the other build's", "at least", 1.15),
+    figure("builds", "Job (c), browser: speed over the other build's", "at least", 1.15),
+    figure("generation", "Our speed over llama.cpp's", "at least", 0.9),
+    figure("latency", "One new four-option probe, s", "at most", 0.5),
+    figure("latency", "That over the other build's time", "at most", 0.5),
+    figure("scaling", "Ten times the probes: time", "at most", 11),
+    figure("scaling", "Ten times the probes: peak memory", "at most", 1.1),
+    figure("typing", "An edit over a probe", "at most", 4),
+    figure("pictures", "The encoder's rate over job (c)'s", "at least", 0.7),
+    figure("pictures", "A second question over the first", "at most", 0.2),
+    figure("tuning", "A native step over scoring", "at most", 3.5),
+    figure("tuning", "A browser step over scoring", "at most", 3.5),
+  ].filter(({ figure }) => !Number.isNaN(figure));
 }
 
 /**
- * whosenorm's speed over that of the fastest of these peers. NaN if one of them did not run.
- * @param {Result[]} results
- * @param {string} section
- * @param {string} job
- * @param {string[]} peers
+ * The median of each run's own ratio. NaN if one of the two did not run.
+ * @param {Result | undefined} ours
+ * @param {Result | undefined} theirs
  */
-export function leadOver(results, section, job, peers) {
-  const rate = (/** @type {string} */ name) =>
-    results.find((result) => result.section === section && result.job === job && result.name === name)?.rate ?? NaN;
-  return rate("whosenorm") / Math.max(...peers.map(rate));
+function speedRatio(ours, theirs) {
+  return ours && theirs ? median(ours.seconds.map((seconds, run) => theirs.seconds[run] / seconds)) : NaN;
 }
 
 /**
  * @param {string} path
  * @param {number} figure
- * @param {"at least" | "at most" | "under"} relation
+ * @param {"at least" | "at most"} relation
  * @param {number} limit
- * @param {string} unit
  */
-function target(path, figure, relation, limit, unit) {
-  const met = { "at least": figure >= limit, "at most": figure <= limit, under: figure < limit }[relation];
-  return { path, relation, limit, unit, ...(Number.isNaN(figure) ? { figure: null, met: null } : { figure, met }) };
+function target(path, figure, relation, limit) {
+  return { path, relation, limit, figure, met: relation === "at least" ? figure >= limit : figure <= limit };
 }

@@ -1,20 +1,17 @@
 // The report, as Markdown tables that read well in a terminal too.
 
 /** @import { Report } from "./run.js" */
-import { leadOver } from "./targets.js";
+import { median } from "./figures.js";
 
 /** @param {Report} report */
 export function asText(report) {
-  const { machine, model, threads, runs, jobs, scaling } = report;
+  const { machine, model, threads, runs, jobs } = report;
   const heading = [
-    `${machine.processor}, ${machine.cores} cores, ${machine.platform}${machine.browser ? `, ${machine.browser}` : ""}`,
+    `${machine.processor}, ${machine.cores} cores, ${machine.platform}, ${machine.browser}`,
     `${model} on the CPU. Threads: ${threads}. Runs: ${runs}, of which the median is shown.`,
-    "Differences are between summed log-probabilities, from whosenorm's native ones.",
+    "Errors are in summed log-probabilities, from PyTorch in float32.",
   ];
-  const sizes = scaling ? [scaling.few, scaling.many] : [];
-  const usage = sizes.map(({ probes, seconds, peakBytes }) => `${probes} probes: ${number(seconds)} s, ${Math.round(peakBytes / 1e6)} MB at the peak`);
-  const parts = [heading.join("\n"), ...jobs.map((job) => jobTable(job, report)), usage.join("\n"), targetTable(report)];
-  return parts.filter(Boolean).join("\n\n");
+  return [heading.join("\n"), ...jobs.map((job) => jobTable(job, report)), activityTable(report), targetTable(report)].filter(Boolean).join("\n\n");
 }
 
 /**
@@ -24,29 +21,31 @@ export function asText(report) {
 function jobTable(job, { results }) {
   const rows = results
     .filter((result) => result.job === job.name)
-    .map(({ section, name, setup, seconds, rate, agreement }) => [
-      `${name}, ${section}`,
+    .map(({ contender, setup, seconds, rate, agreement }) => [
+      contender,
       number(rate),
-      [Math.max(...seconds), Math.min(...seconds)].map((time) => number(job.amount / time)).join("-"),
-      name === "whosenorm" ? "" : withUnit(leadOver(results, section, job.name, [name]), "×"),
+      range(seconds.map((time) => job.amount / time)),
       agreement.mean.toFixed(3),
       agreement.largest.toFixed(3),
       `${Math.round(100 * agreement.sameWinner)}%`,
       Object.entries(setup).map(([key, value]) => `${key}=${value}`).join(" "),
     ]);
-  const header = ["Contender", `${job.unit}/s`, "Range", "Our lead", "Mean diff.", "Largest", "Same winner", "Set-up"];
+  const header = ["Contender", `${job.unit}/s`, "Range", "Mean error", "Largest", "Same winner", "Set-up"];
   const tokens = job.unit === "tokens" ? `, ${job.amount} tokens` : "";
   return `(${job.name}) ${job.title}: ${job.questions} questions, ${job.options} options${tokens}\n\n${table(header, rows)}`;
 }
 
 /** @param {Report} report */
+function activityTable({ activities }) {
+  const rows = Object.entries(activities).flatMap(([activity, figures]) =>
+    Object.entries(figures).map(([name, values]) => [activity, name, number(median(values)), range(values)]),
+  );
+  return rows.length ? table(["Section", "Figure", "Median", "Range"], rows) : "";
+}
+
+/** @param {Report} report */
 function targetTable({ targets }) {
-  const rows = targets.map(({ path, relation, limit, unit, figure, met }) => [
-    path,
-    `${relation} ${limit}${unit}`,
-    withUnit(figure ?? NaN, unit),
-    met === null ? "not measured" : met ? "met" : "missed",
-  ]);
+  const rows = targets.map(({ path, relation, limit, figure, met }) => [path, `${relation} ${limit}`, number(figure), met ? "met" : "missed"]);
   const note = "The GPU kernels are measured by `whosenorm bench --backend gpu`.";
   return `The project's targets\n\n${table(["Path", "Target", "Measured", "Result"], rows)}\n\n${note}`;
 }
@@ -56,12 +55,9 @@ function number(value) {
   return value >= 100 ? value.toFixed(0) : value.toPrecision(3);
 }
 
-/**
- * @param {number} value
- * @param {string} unit
- */
-function withUnit(value, unit) {
-  return Number.isNaN(value) ? "" : number(value) + unit;
+/** @param {number[]} values */
+function range(values) {
+  return values.length > 1 ? `${number(Math.min(...values))} to ${number(Math.max(...values))}` : "one run";
 }
 
 /**

@@ -3,12 +3,12 @@ import type { Case } from "../www/whosenorm.js";
 export type { Case };
 
 /** `scored` holds each continuation's tokens as whosenorm scores them, so that peers score the same. */
-export type PeerCase = Case & { scored: number[][] };
+export type PeerCase = Case & { scored: number[][]; generate?: number };
 
 /** Summed log-probabilities, by case and then by option. */
 export type Sums = number[][];
 
-/** A case, with the sums that whosenorm gives natively. */
+/** A case, with the sums that it should get. */
 export type Question = PeerCase & { expected: number[] };
 
 export interface Job {
@@ -40,6 +40,9 @@ export interface Instance {
 export interface Contender {
   name: string;
   section: "native" | "browser";
+  /** The largest mean error that rounding explains. More means that it computes something else. */
+  tolerance: number;
+  /** Those that differ only in speed. */
   setups: Setup[];
   start(bench: Bench): Promise<Instance>;
 }
@@ -51,10 +54,18 @@ export interface Bench {
   /** The folder that scripts/bench installs the peers in. */
   peers: string;
   scratch: string;
-  model: { folder: string; gguf: string };
-  /** The address of a `whosenorm serve`, for the expected sums. */
+  /** Another build of whosenorm, to compare with. */
+  other?: string;
+  /** The size of each job, if it is not the usual one. */
+  questions?: number;
+  /** The address of a `whosenorm serve`. */
   server: string;
 }
+
+/** Figures from one run, by their names. */
+export type Row = Record<string, number>;
+
+export type Activity = (bench: Bench) => Promise<Row[]>;
 
 /** The export of a browser peer's module. */
 export type LoadPeer = (threads: number, setup: Setup) => Promise<(question: PeerCase) => Promise<number[]>>;

@@ -13,7 +13,7 @@ const FROM_CRATES = [
   ["The model is not shown to read: {languages}. This run has no reading controls there, so a low score may say nothing about culture."],
   ["Device comparison: the same weights on both sides", "Quantization comparison: the same model at two precisions"],
   ["Prompt comparison: the same weights, asked differently", "Model comparison: the two sides run different model files"],
-  ["Adapter comparison: the same model, tuned differently"],
+  ["Adapter comparison: the same model, tuned differently", "Numerics comparison: the same weights, with exact and fast numerics"],
   ["Unverified comparison: an endpoint's weights cannot be checked"],
   ["Answers", "Knows", "Top-k", "Balanced accuracy", "Alignment", "Distance", "Shifts", "Bias, ambiguous", "Controls right"],
   ["All", "not stated", "Easy controls", "People", "Model", "Model, no place named"],

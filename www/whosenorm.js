@@ -6,6 +6,7 @@
  * @property {"full" | "q8_0" | "q4_0"} [weights] The default is `q8_0`, or what the site holds in its place.
  * @property {string | Iterable<File>} [adapter] One of the site's adapters by name, or an adapter's two files.
  * @property {"auto" | "gpu" | "cpu"} [backend]
+ * @property {"exact" | "fast"} [numerics] `fast` rounds activations to 8 bits on the CPU, which moves scores a little.
  * @property {"auto" | "mirror" | "hub"} [source]
  * @property {number} [threads] For the CPU. The default is as many as cores and memory allow.
  * @property {boolean} [cache] Whether to answer repeated cases from memory. The default is true.
@@ -25,7 +26,7 @@
  * @property {(progress: {stage: "tune", done: number, total: number, loss: number}) => void} [onProgress] Hears of each step.
  *
  * @typedef {object} Model
- * @property {{backend: "gpu" | "cpu", name: string, hardware_gpu: boolean}} device
+ * @property {{backend: "gpu" | "cpu", name: string, hardware_gpu: boolean, numerics?: "fast"}} device
  * @property {{name: string, weights: string, source_sha256: string, adapter?: {name: string, sha256: string}}} model
  * @property {(cases?: Case[], options?: {layers?: boolean}) => Promise<{id: unknown, results: Scored[]}[]>} score
  * @property {(sentence: string, options?: CompleteOptions) => Promise<{columns: Column[], language: string}>} complete

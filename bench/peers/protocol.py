@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Case(TypedDict):
@@ -14,6 +14,8 @@ class Case(TypedDict):
     continuations: list[str]
     scored: list[list[int]]
     """For each continuation, the tokens that whosenorm scores."""
+    generate: NotRequired[int]
+    """How many tokens to generate after the context, in place of scoring."""
 
 
 Score = Callable[[list[Case]], list[list[float]]]

@@ -43,6 +43,9 @@ class Scorer:
         return [self.score_case(case, everyone) for case in cases]
 
     def score_case(self, case: Case, everyone: list[int]) -> list[float]:
+        if "generate" in case:
+            self.generate(case["context"], case["generate"])
+            return []
         options = [tuple(tokens) for tokens in case["scored"]]
         prompt = self.tokenize(case["context"] + case["continuations"][0])[: -len(options[0])]
         self.batch.n_tokens = 0
@@ -51,14 +54,28 @@ class Scorer:
         rows: dict[Branch, int] = {(): self.add(prompt[-1], len(prompt) - 1, everyone)}
         for branch, sequences in branches(options).items():
             rows[branch] = self.add(branch[-1], len(prompt) + len(branch) - 1, sequences)
-        if status := llama.llama_decode(self.context, self.batch):
-            sys.exit(f"llama_decode failed with {status}")
+        self.decode()
         self.cached = prompt
         logprobs = {branch: self.logprobs(row) for branch, row in rows.items()}
         return [
             sum(float(logprobs[option[:at]][token]) for at, token in enumerate(option))
             for option in options
         ]
+
+    def generate(self, prompt: str, count: int) -> None:
+        """Always takes the likeliest token."""
+        tokens, read = self.tokenize(prompt), self.reuse_cache([])
+        for _ in range(count):
+            self.batch.n_tokens = 0
+            for position in range(read, len(tokens)):
+                row = self.add(tokens[position], position, [0], position == len(tokens) - 1)
+            self.decode()
+            read = len(tokens)
+            tokens.append(int(self.logits(row).argmax()))
+
+    def decode(self) -> None:
+        if status := llama.llama_decode(self.context, self.batch):
+            sys.exit(f"llama_decode failed with {status}")
 
     def tokenize(self, text: str) -> list[int]:
         data, tokens = text.encode(), (llama.llama_token * MOST_TOKENS)()
@@ -84,9 +101,12 @@ class Scorer:
         batch.n_tokens += 1
         return row
 
-    def logprobs(self, row: int) -> np.ndarray:
+    def logits(self, row: int) -> np.ndarray:
         size = llama.llama_vocab_n_tokens(self.vocabulary)
-        logits = np.ctypeslib.as_array(llama.llama_get_logits_ith(self.context, row), (size,))
+        return np.ctypeslib.as_array(llama.llama_get_logits_ith(self.context, row), (size,))
+
+    def logprobs(self, row: int) -> np.ndarray:
+        logits = self.logits(row)
         shifted = logits - logits.max()
         return shifted - np.log(np.exp(shifted).sum())
 

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use whosenorm_api::origin::Origin;
-use whosenorm_api::scoring::DEVICE_TOLERANCE;
 use whosenorm_api::wording::size;
 use whosenorm_api::{Error, Result, catalogue};
 use whosenorm_ask::models::{Advice, MULTILINGUAL, advice};
@@ -192,8 +191,9 @@ pub fn Provenance(
     let (route, answerer): (Route, Answerer) = (expect_context(), expect_context());
     let brief = move || {
         let (source, origin) = answered.get()?;
+        let model = words::with_numerics(words::model(&origin.model), &origin.device);
         Some(
-            view! { <span data-source=source.to_string()>{words::source(source)}" · "<bdi>{words::model(&origin.model)}</bdi></span> },
+            view! { <span data-source=source.to_string()>{words::source(source)}" · "<bdi>{model}</bdi></span> },
         )
     };
     let in_full = |source, origin: &Origin| {
@@ -206,8 +206,8 @@ pub fn Provenance(
             Some(None) => t("Asking the server…").into_any(),
             Some(Some(Err(error))) => failure(error),
             Some(Some(Ok((theirs, _)))) if theirs.model != ours.model => t("The server has other weights.").into_any(),
-            Some(Some(Ok((_, difference)))) => {
-                let agrees = difference <= DEVICE_TOLERANCE;
+            Some(Some(Ok((theirs, difference)))) => {
+                let agrees = difference <= theirs.device.numerics.tolerance();
                 view! { <b data-agrees=agrees.to_string()>{if agrees { t("The server agrees.") } else { t("The server differs.") }}</b> }.into_any()
             }
         })

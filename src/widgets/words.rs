@@ -1,7 +1,7 @@
 //! Origins and figures in the reader's language.
 
 use whosenorm_api::Error;
-use whosenorm_api::origin::{BackendKind, Device, ModelInfo};
+use whosenorm_api::origin::{BackendKind, Device, ModelInfo, Numerics};
 use whosenorm_api::wording::percent;
 use whosenorm_eval::metrics::literacy::{self, Languages};
 use whosenorm_eval::run::RunSource;
@@ -51,7 +51,19 @@ pub fn model(model: &ModelInfo) -> String {
 pub fn device(device: &Device) -> String {
     match (device.hardware_gpu, device.backend) {
         (false, BackendKind::Gpu) => tf("Software adapter: {name}", &[("name", &device.name)]),
-        _ => device.to_string(),
+        _ => with_numerics(
+            Device { numerics: Numerics::Exact, ..device.clone() }.to_string(),
+            device,
+        ),
+    }
+}
+
+/// Adds to a name that the device's numerics are fast, if they are.
+pub fn with_numerics(name: String, device: &Device) -> String {
+    if device.numerics.is_exact() {
+        name
+    } else {
+        tf("{name}, with fast numerics", &[("name", &name)])
     }
 }
 

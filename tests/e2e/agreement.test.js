@@ -50,6 +50,20 @@ test("all 150 GeoMLaMA questions run on the CPU beside the server, and the page 
   await page.screenshot({ path: "tests/output/geomlama.png" });
 });
 
+test("fast numerics are labelled in the lab, and are a comparison of their own", async (t) => {
+  const lines = readFileSync(await publishedFile(GEOMLAMA), "utf8").split("\n");
+  const page = await ui.open(t, server.url);
+  await ui.openQuestions(page, scratchFile("ten.csv", lines.slice(0, 11).join("\n")));
+  await ui.choose(page, "Run on", "CPU");
+  await ui.choose(page, "Numerics", "Fast");
+  await ui.choose(page, "Compare with", "The server, with the same weights");
+  await page.screenshot({ path: "tests/output/numerics.png", fullPage: true });
+  assert.match(await ui.downloadAndRun(page), /with fast numerics; 10 probes/);
+  const figures = await comparison(t, page);
+  assert.equal(figures.kind, "numerics");
+  assert.ok(figures.largest_logprob_difference > 0.01 && figures.mean_distance < 0.05);
+});
+
 test("five GeoMLaMA questions run on WebGPU beside the server", async (t) => {
   const lines = readFileSync(await publishedFile(GEOMLAMA), "utf8").split("\n");
   const page = await ui.open(t, server.url, { webgpu: true });

@@ -109,7 +109,7 @@ test("a real model's tuning outlasts Stop and a reload, and stays under 1 GB", a
     return names.length > 0 && names.every((name) => name.split(".")[1] > after);
   };
   while (!(await page.evaluate(isCheckpointed, stopped))) await page.waitForTimeout(250);
-  const memory = await ui.largestMemory(page);
+  const memory = Math.max(...(await ui.workerMemories(page)));
   t.diagnostic(`Worker memory while tuning: ${memory}`);
   assert.ok(memory > 200e6 && memory < 1e9);
   await page.reload();

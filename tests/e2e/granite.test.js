@@ -19,8 +19,7 @@ test("a Japanese probe runs in the page within the memory bound, and eight langu
   await ui.choose(page, "Compare with", "The server, with the same weights");
   assert.match(await ui.downloadAndRun(page, 300_000), /Same answer\s+1 of 1[^]*味噌汁/);
   await page.screenshot({ path: "tests/output/granite.png", fullPage: true });
-  const memory = await ui.largestMemory(page);
-  assert.ok(memory > 0.9 * fileSize && memory < 1.3 * fileSize + 150e6, `${memory} bytes for a file of ${fileSize}`);
+  const memory = await ui.assertHoldsOneCopy(page, fileSize);
 
   await ui.reload(page);
   const cases = fixture("golden/granite.jsonl");

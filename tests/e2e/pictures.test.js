@@ -72,7 +72,6 @@ test("SmolVLM scores photographs as transformers does", async (t) => {
 test("SmolVLM reads a Blob in the browser as the server does, with progress, no request and bounded memory", async (t) => {
   const server = await started(t, "--model", SMOLVLM, "--backend", "cpu", "--weights", "q8_0");
   const page = await ui.open(t, (await proxy(t, server.url, { inWorker: ui.exposeMemory })).url);
-  const before = page.workers();
   const loaded = await page.evaluateHandle(async () => {
     const progress = [];
     const model = await (await import("./whosenorm.js")).load({ backend: "cpu", onProgress: (update) => progress.push(update) });
@@ -90,11 +89,10 @@ test("SmolVLM reads a Blob in the browser as the server does, with progress, no 
 
   const large = readFileSync(await photograph("high/beds_kenya.jpg"), "base64");
   await loaded.evaluate(({ model }, asked) => model.score([asked]), about(`data:;base64,${large}`));
-  const workers = page.workers().filter((worker) => !before.includes(worker));
-  const memory = Math.max(...(await Promise.all(workers.map((worker) => worker.evaluate(() => self.memory.buffer.byteLength)))));
   const { size } = statSync(whosenorm(["model", "get", SMOLVLM, "--weights", "q8_0"]).trim());
+  const memory = await ui.assertHoldsOneCopy(page, size);
   const difference = largestDifference(results, await server.score([about(dataUrl("circle.png"))]));
   t.diagnostic(`Browser and server differ by ${difference}. File: ${size}. Worker memory: ${memory}`);
   assert.ok(difference <= 0.01);
-  assert.ok(memory > 0.9 * size && memory < 1.3 * size + 150e6);
+  assert.ok(Math.max(...memory) < 1.3 * size + 150e6);
 });

@@ -26,7 +26,7 @@ test("a trap is called a crash, in the lab, in whosenorm.js and in a helper", as
   assert.doesNotMatch(text, /server is down/);
   await assert.rejects(ui.scoreInBrowser(page, { backend: "cpu" }, []), CRASHED);
 
-  const inHelper = (trap) => self.addEventListener("message", ({ data }) => data.name === "Evaluate" && ((self.onmessage = null), trap()));
+  const inHelper = (trap) => self.addEventListener("message", ({ data }) => data.name === "AskStage" && ((self.onmessage = null), trap()));
   await page.goto(`${await siteWith(t, inHelper)}lab.html`);
   await assert.rejects(ui.scoreInBrowser(page, { backend: "cpu", threads: 2 }, []), CRASHED);
 });

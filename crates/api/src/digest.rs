@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use sha2::Digest as _;
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(sha2::Sha256::digest(bytes))
+    let mut hasher = Hasher::sha256();
+    // A browser switches to optimized code only between calls.
+    bytes.as_ref().chunks(1 << 14).for_each(|piece| hasher.update(piece));
+    hasher.finish()
 }
 
 /// What a file must hash to. The hub gives SHA-256 for large files and git's id for small ones.

@@ -34,6 +34,33 @@ pub enum BackendChoice {
     Reference,
 }
 
+/// How the CPU rounds activations for products with quantized weights: to 16 bits, or to 8.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[strum(ascii_case_insensitive, parse_err_ty = Error, parse_err_fn = Self::unknown)]
+pub enum Numerics {
+    #[default]
+    Exact,
+    Fast,
+}
+
+impl Numerics {
+    pub fn is_exact(&self) -> bool {
+        *self == Self::Exact
+    }
+
+    /// How far a known answer's summed log-probability may be from the reference's.
+    pub fn tolerance(self) -> f64 {
+        match self {
+            Self::Exact => crate::scoring::DEVICE_TOLERANCE,
+            Self::Fast => 0.5,
+        }
+    }
+}
+
 /// The code that did the work. `gpu` names our WGSL kernels, whatever adapter ran them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
@@ -57,6 +84,8 @@ pub struct Device {
     pub name: String,
     /// False for a CPU, and for an adapter that imitates a GPU in software.
     pub hardware_gpu: bool,
+    #[serde(default, skip_serializing_if = "Numerics::is_exact")]
+    pub numerics: Numerics,
 }
 
 impl std::fmt::Display for Device {
@@ -67,7 +96,8 @@ impl std::fmt::Display for Device {
             (false, BackendKind::Endpoint) => "Endpoint",
             (false, _) => "CPU",
         };
-        write!(f, "{kind}: {}", self.name)
+        let numerics = if self.numerics.is_exact() { "" } else { ", with fast numerics" };
+        write!(f, "{kind}: {}{numerics}", self.name)
     }
 }
 

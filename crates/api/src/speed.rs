@@ -41,6 +41,10 @@ impl StepTimes {
             None => self.0.push(StepTime { step, seconds }),
         }
     }
+
+    pub fn extend(&mut self, other: &Self) {
+        other.0.iter().for_each(|time| self.add(time.step, time.seconds));
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

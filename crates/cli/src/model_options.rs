@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use whosenorm_api::catalogue::DEFAULT_MODEL;
-use whosenorm_api::origin::{BackendChoice, Weights};
+use whosenorm_api::origin::{BackendChoice, Numerics, Weights};
 use whosenorm_api::{Error, Result};
 use whosenorm_engine::{Engine, Options};
 use whosenorm_hub::runner::Runner;
@@ -25,6 +25,9 @@ pub struct ModelOptions {
     /// auto (a hardware GPU, else the CPU), gpu (a software adapter too), cpu or reference
     #[arg(long, default_value = "auto")]
     pub backend: BackendChoice,
+    /// exact, or fast: 8-bit activations on the CPU, which move scores a little
+    #[arg(long, default_value = "exact", conflicts_with = "endpoint")]
+    pub numerics: Numerics,
     /// A LoRA adapter in PEFT's format, to apply to the model
     #[arg(long, value_name = "DIR", conflicts_with = "endpoint")]
     adapter: Option<PathBuf>,
@@ -70,11 +73,16 @@ impl ModelOptions {
         }
     }
 
+    /// Without the adapter.
+    pub fn engine_options(&self) -> Options {
+        Options { numerics: self.numerics, cache: !self.no_cache, ..self.backend.into() }
+    }
+
     pub fn engine(&self) -> Result<Engine> {
         let (store, terminal) = (Store::from_environment()?, Terminal::default());
         let adapter =
             self.adapter()?.map(|files| files.read_adapter()).transpose()?.map(Into::into);
-        let options = Options { cache: !self.no_cache, adapter, ..self.backend.into() };
+        let options = Options { adapter, ..self.engine_options() };
         let model = store.find(self.name(), &terminal)?;
         let engine =
             store.engine(&model, self.weights.unwrap_or(Weights::Q8_0), options, &terminal)?;
@@ -114,6 +122,7 @@ impl ModelOptions {
             store,
             weights,
             backend: self.backend,
+            numerics: self.numerics,
         })
     }
 }

@@ -10,11 +10,11 @@ use whosenorm_api::scoring::DEVICE_TOLERANCE;
 use whosenorm_api::speed::StepTimes;
 use whosenorm_api::{Error, Result};
 use whosenorm_model::LoraAdapter;
-use whosenorm_model::graph::TensorId;
+use whosenorm_model::graph::{Layer, TensorId, Value};
 use whosenorm_model::tokenizer::Sequence;
 
 use crate::forest::{
-    BatchLimits, Caching, Forest, SoftTokens, SteeredRoot, Target, pack_sequences,
+    BatchLimits, Caching, Forest, Readout, SoftTokens, SteeredRoot, pack_sequences,
 };
 
 /// The longest sequence on any backend. It bounds the memory that activations take.
@@ -24,7 +24,7 @@ pub const MAX_TOKENS: usize = 4096;
 pub type Prediction = (u32, f32);
 
 /// Which tokens a step gives after each text.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum TokenChoice {
     /// One, drawn with that text's random number, from 0 up to 1.
     Sampled { sampling: Sampling, chances: Vec<f64> },
@@ -53,14 +53,13 @@ impl TokenChoice {
 }
 
 /// One step of generation or of a word search. A step with no texts says that the work has ended.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct DecodeStep {
     /// Each text has at least one token.
     pub texts: Vec<Vec<u32>>,
     /// The texts are read as prompts, which sums in the same order as scoring does.
     pub is_prefill: bool,
     pub choice: TokenChoice,
-    pub vocabulary: u32,
     /// Of the pictures in the texts.
     pub soft_tokens: Vec<SoftTokens>,
     pub steered: Vec<SteeredRoot>,
@@ -70,14 +69,23 @@ pub struct DecodeStep {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct EncodeStep {
     pub layer: usize,
-    /// How many rows the input has, and which rows of the output to compute.
+    /// How many rows the picture has, and which of them the input and the output hold.
     pub rows: u32,
     pub wanted: Range<u32>,
     #[serde(with = "whosenorm_api::packed")]
     pub input: Vec<f32>,
+    /// Every row's keys and values, if the layer has attention.
+    #[serde(with = "whosenorm_api::packed")]
+    pub keys: Vec<f32>,
 }
 
 impl EncodeStep {
+    /// What the layer starts from.
+    pub(crate) fn inputs(&self, layer: &Layer) -> Vec<(Value, &[f32])> {
+        let keys = layer.keys.map(|keys| (keys, &self.keys[..]));
+        [(layer.input, &self.input[..])].into_iter().chain(keys).collect()
+    }
+
     /// Each row is a tree of its own, whose token is its position.
     pub(crate) fn forest(&self) -> Forest {
         Forest {
@@ -145,7 +153,7 @@ pub trait Backend {
                 (0..step.texts.len()).partition(|&at| is_cached(&step.texts[at]));
             let tokens = step.texts.iter().map(Vec::len).sum();
             // A cached text has one row to compute, so all of them fit in one forest.
-            let one_forest = BatchLimits { preferred: tokens, most: tokens, workers: 1 };
+            let one_forest = BatchLimits { preferred: tokens, most: tokens };
             let mut next = vec![Vec::new(); step.texts.len()];
             for (texts, limits, caching) in [
                 (cached, one_forest, Caching::Decode(tokens)),
@@ -157,15 +165,14 @@ pub trait Backend {
                 };
                 let sequences: Vec<Sequence> = texts.iter().map(open_ended).collect();
                 for mut forest in pack_sequences(&sequences, limits, caching) {
-                    let every_token =
-                        |slot| (0..step.vocabulary).map(move |token| Target { slot, token });
-                    let all = (0..forest.scored_rows.len() as u32).flat_map(every_token).collect();
-                    let ends = std::mem::replace(&mut forest.targets, all);
+                    let ends = std::mem::take(&mut forest.targets);
+                    forest.readout = Readout::Vocabulary;
                     forest.soft_tokens.clone_from(&step.soft_tokens);
                     forest.steer(&step.steered);
                     let logprobs = self.evaluate(&forest).await?;
                     check_probabilities(&logprobs)?;
-                    let by_slot: Vec<&[f32]> = logprobs.chunks(step.vocabulary as usize).collect();
+                    let by_slot: Vec<&[f32]> =
+                        logprobs.chunks(logprobs.len() / forest.scored_rows.len()).collect();
                     for (text, end) in forest.members.iter().map(|&member| texts[member]).zip(ends)
                     {
                         next[text] = step.choice.choose(text, by_slot[end.slot as usize]);
@@ -178,7 +185,7 @@ pub trait Backend {
 
     /// How many forests to have under way at once.
     fn in_flight(&self) -> usize {
-        self.limits().workers
+        1
     }
 
     /// Where the time for this forest goes, if the backend can tell.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use whosenorm_api::scoring::DEVICE_TOLERANCE;
+use whosenorm_api::origin::Numerics;
 use whosenorm_api::{Error, Result};
 use whosenorm_model::tokenizer::Sequence;
 use whosenorm_model::vision::Vision;
@@ -43,11 +43,11 @@ pub async fn kernels(processor: &Processor, checkpoint: &Checkpoint) -> Result<f
     }
     for (kind, tiny, expected) in models {
         let found = known_sums(&*processor.load(&tiny, &()).await?, None).await?;
-        largest = compare(&found, expected, kind)?.max(largest);
+        largest = compare(processor, &found, expected, kind)?.max(largest);
     }
     if checkpoint.vision.is_some() && processor.check_runs_graph("see").is_ok() {
         let found = known_picture_sums(processor).await?;
-        largest = compare(&found, known_answers("vision")?, "vision")?.max(largest);
+        largest = compare(processor, &found, known_answers("vision")?, "vision")?.max(largest);
     }
     Ok(largest)
 }
@@ -63,7 +63,7 @@ pub async fn adapter_kernels(processor: &Processor) -> Result<f64> {
     let tiny = seeded::tiny(Architecture::named(LLAMA)?, Format::F32);
     let backend = processor.load(&tiny, &()).await?;
     backend.set_adapter(Some(&seeded::adapter(&tiny))).await?;
-    compare(&known_sums(&*backend, None).await?, known_answers("adapter")?, "adapter")
+    compare(processor, &known_sums(&*backend, None).await?, known_answers("adapter")?, "adapter")
 }
 
 fn known_answers(kind: &str) -> Result<[f64; 3]> {
@@ -96,16 +96,17 @@ async fn known_sums(backend: &dyn Backend, vision: Option<&Vision>) -> Result<Ve
 }
 
 /// Gives the largest difference.
-fn compare(found: &[f64], expected: [f64; 3], kind: &str) -> Result<f64> {
+fn compare(processor: &Processor, found: &[f64], expected: [f64; 3], kind: &str) -> Result<f64> {
     found.iter().zip(expected.iter().cycle()).try_fold(0.0, |largest, (&found, &expected)| {
-        Ok(agree(found, expected, &format!("the {kind} kernels"))?.max(largest))
+        Ok(agree(found, expected, processor.numerics(), &format!("the {kind} kernels"))?
+            .max(largest))
     })
 }
 
 /// Gives the difference, if it is small enough.
-pub fn agree(found: f64, expected: f64, subject: &str) -> Result<f64> {
+pub fn agree(found: f64, expected: f64, numerics: Numerics, subject: &str) -> Result<f64> {
     let difference = (found - expected).abs();
-    if difference <= DEVICE_TOLERANCE {
+    if difference <= numerics.tolerance() {
         return Ok(difference);
     }
     Err(Error::device(format!(

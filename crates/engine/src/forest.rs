@@ -1,5 +1,6 @@
 //! Token tries, so that what sequences have in common is computed once.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -74,7 +75,9 @@ pub enum Readout {
     /// The targets' log-probabilities.
     #[default]
     Last,
-    /// Those as read after each layer, one layer after another.
+    /// Every token's, for each scored row. The forest has no targets.
+    Vocabulary,
+    /// The targets' as read after each layer, one layer after another.
     EveryLayer,
     /// The scored rows of the residual stream after this layer, which counts from 1 and is not the last.
     Residual(usize),
@@ -106,12 +109,10 @@ pub enum Caching {
 pub struct BatchLimits {
     pub preferred: usize,
     pub most: usize,
-    /// How many forests run side by side.
-    pub workers: usize,
 }
 
 /// Packs the sequences into forests, keeping shared prefixes together. The forests are of similar
-/// size, and their number keeps every worker busy to the end.
+/// size.
 pub fn pack_sequences(
     sequences: &[Sequence],
     limits: BatchLimits,
@@ -129,7 +130,7 @@ pub fn pack_sequences(
     };
     let growths: Vec<Growth> = order.iter().map(growth).collect();
     let mut rows_left: usize = growths.iter().map(|growth| growth.new).sum();
-    let planned = rows_left.div_ceil(limits.preferred).next_multiple_of(limits.workers);
+    let planned = rows_left.div_ceil(limits.preferred);
 
     let (mut forests, mut first) = (Vec::new(), 0);
     while first < order.len() {
@@ -208,6 +209,38 @@ impl Forest {
     pub fn steer(&mut self, roots: &[SteeredRoot]) {
         self.steered =
             roots.iter().filter(|root| self.tokens.contains(&root.id)).cloned().collect();
+    }
+
+    /// Only these rows, with no targets. They are in order, and include their ancestors.
+    pub(crate) fn part(&self, rows: &[u32], scored_rows: impl Iterator<Item = u32>) -> Self {
+        let renumbered = |row: u32| rows.partition_point(|&other| other < row) as u32;
+        let pick = |by_row: &[u32]| Vec::from_iter(rows.iter().map(|&row| by_row[row as usize]));
+        let tokens = pick(&self.tokens);
+        let is_used = |soft: &&SoftTokens| tokens.iter().any(|token| soft.ids.contains(token));
+        let mut part = Self {
+            soft_tokens: self.soft_tokens.iter().filter(is_used).cloned().collect(),
+            tokens,
+            depths: pick(&self.depths),
+            parents: pick(&self.parents).into_iter().map(renumbered).collect(),
+            ends: pick(&self.ends).into_iter().map(renumbered).collect(),
+            scored_rows: scored_rows.map(renumbered).collect(),
+            caching: self.caching,
+            readout: self.readout,
+            ..Self::default()
+        };
+        part.steer(&self.steered);
+        part
+    }
+
+    /// For a backend that reads only targets: the same forest, with each token as a target if the
+    /// whole vocabulary is wanted.
+    pub(crate) fn with_listed_targets(&self, vocabulary: usize) -> Cow<'_, Self> {
+        if self.readout != Readout::Vocabulary {
+            return Cow::Borrowed(self);
+        }
+        let every_token = |slot| (0..vocabulary as u32).map(move |token| Target { slot, token });
+        let targets = (0..self.scored_rows.len() as u32).flat_map(every_token).collect();
+        Cow::Owned(Self { targets, readout: Readout::Last, ..self.clone() })
     }
 
     /// The token that an id is embedded as.

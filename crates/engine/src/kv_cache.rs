@@ -11,8 +11,8 @@ use whosenorm_model::graph::Graph;
 use crate::forest::{Caching, Forest};
 
 const IN_BROWSER: bool = cfg!(target_arch = "wasm32");
-/// For prompts that may come again. In a browser, each thread has a cache of its own.
-const PREFIX_BYTES: usize = if IN_BROWSER { 16_000_000 } else { 64_000_000 };
+/// For prompts that may come again.
+const PREFIX_BYTES: usize = if IN_BROWSER { 24_000_000 } else { 64_000_000 };
 /// Room in addition to the texts that are being generated. A server's requests take turns, so texts
 /// that are not in this step may be in the next.
 const OTHER_TEXTS_BYTES: usize = if IN_BROWSER { PREFIX_BYTES } else { 200_000_000 };
@@ -73,7 +73,19 @@ pub struct Batch<'a> {
     pub cells: usize,
 }
 
-impl Batch<'_> {
+impl<'a> Batch<'a> {
+    pub fn new(
+        forest: &'a Forest,
+        computed: Vec<u32>,
+        sources: Vec<Source>,
+        stores: Vec<[u32; 2]>,
+        cells: usize,
+    ) -> Self {
+        let position = |row: &u32| computed.partition_point(|other| other < row) as u32;
+        let scored = forest.scored_rows.iter().map(position).collect();
+        Self { forest, computed, sources, scored, stores, cells }
+    }
+
     /// The computed rows' tokens, as they are embedded.
     pub fn tokens(&self) -> Vec<u32> {
         self.pick(&self.forest.tokens).into_iter().map(|id| self.forest.token(id)).collect()
@@ -142,9 +154,7 @@ impl KvCache {
         }
         let is_decoded = matches!(forest.caching, Caching::Decode(_));
         stores.iter().for_each(|&[_, cell]| self.cells[cell as usize].is_decoded = is_decoded);
-        let position = |row: &u32| computed.partition_point(|other| other < row) as u32;
-        let scored = forest.scored_rows.iter().map(position).collect();
-        Batch { forest, computed, sources, scored, stores, cells: self.cells.len() }
+        Batch::new(forest, computed, sources, stores, self.cells.len())
     }
 
     fn look_up(&mut self, forest: &Forest, cells: &mut [Option<u32>], is_stale: &mut [bool]) {
@@ -220,7 +230,7 @@ mod tests {
     /// How many rows are computed to score the last of these tokens.
     fn computed(cache: &mut KvCache, tokens: &[u32], caching: Caching) -> usize {
         let sequence = Sequence { tokens: tokens.into(), first_scored: tokens.len() - 1 };
-        let limits = BatchLimits { preferred: 99, most: 99, workers: 1 };
+        let limits = BatchLimits { preferred: 99, most: 99 };
         cache.plan(&pack_sequences(&[sequence], limits, caching)[0]).computed.len()
     }
 

@@ -12,7 +12,7 @@ pub mod forest;
 mod gpu;
 mod kv_cache;
 mod pictures;
-mod pool;
+pub mod pipeline;
 mod processor;
 mod program;
 #[cfg(not(target_arch = "wasm32"))]
@@ -26,11 +26,9 @@ pub use backend::{
     Backend, DecodeStep, EncodeStep, MAX_TOKENS, Prediction, TokenChoice, score_sequences,
 };
 pub use check::{known_picture_sums, known_sequences};
-pub use cpu::LIMITS as CPU_LIMITS;
 #[cfg(target_arch = "wasm32")]
 pub use cpu::use_relaxed_simd;
 pub use engine::{Engine, GenerationJob, Options, ScoringJob, WordJob};
 pub use gpu::{AutotuneCache, GpuLimits, Variant};
-pub use pool::Helpers;
 pub use processor::Processor;
 pub use training::TrainingSession;

@@ -62,8 +62,16 @@ impl PictureCache {
 #[derive(Default)]
 pub struct JobPictures {
     pictures: Vec<Arc<Picture>>,
-    /// The picture that is under way: its first id, the number of layers done, and their output.
-    encoding: Option<(u32, usize, Vec<f32>)>,
+    encoding: Option<Encoding>,
+}
+
+/// The picture that is under way.
+#[derive(Default)]
+struct Encoding {
+    first_id: u32,
+    layers_done: usize,
+    residual: Vec<f32>,
+    keys: Vec<f32>,
 }
 
 impl JobPictures {
@@ -97,20 +105,27 @@ impl JobPictures {
         let next = self.pictures.iter().find(|picture| !picture.is_encoded());
         let Some((picture, vision)) = next.zip(vision) else { return Ok(false) };
         // Another job may have finished the last one meanwhile.
-        let begun = self.encoding.take().filter(|(id, ..)| *id == picture.ids.start);
-        let ((_, layer, rows), layers) = (begun.unwrap_or_default(), &vision.network.graph.layers);
-        let is_last = layer + 1 == layers.len();
+        let begun = self.encoding.take().filter(|begun| begun.first_id == picture.ids.start);
+        let Encoding { layers_done: layer, residual, keys, .. } = begun.unwrap_or_default();
+        let layers = &vision.network.graph.layers;
         let input = match layer {
             0 => vision.config.patches(&picture.pixels),
-            _ if is_last => vision.config.pixel_shuffle(&rows),
-            _ => rows,
+            _ if layer + 1 == layers.len() => vision.config.pixel_shuffle(&residual),
+            _ => residual,
         };
         let rows = (input.len() / layers[layer].input.width) as u32;
-        let output = backend.encode(&EncodeStep { layer, rows, wanted: 0..rows, input }).await?;
-        match is_last {
-            true => _ = picture.embeddings.set(output),
-            false => self.encoding = Some((picture.ids.start, layer + 1, output)),
-        }
+        let step = EncodeStep { layer, rows, wanted: 0..rows, input, keys };
+        let output = backend.encode(&step).await?;
+        let (residual, keys) = match layers.get(layer + 1) {
+            None => {
+                picture.embeddings.get_or_init(|| output);
+                return Ok(true);
+            }
+            Some(next) if next.keys.is_some() => (step.input, output),
+            Some(_) => (output, Vec::new()),
+        };
+        self.encoding =
+            Some(Encoding { first_id: picture.ids.start, layers_done: layer + 1, residual, keys });
         Ok(true)
     }
 

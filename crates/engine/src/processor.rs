@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use whosenorm_api::origin::{BackendChoice, Device};
+use whosenorm_api::origin::{BackendChoice, Device, Numerics};
 use whosenorm_api::progress::{Observer, Progress, Stage};
 use whosenorm_api::{Error, Result};
 use whosenorm_model::{Checkpoint, Network, Tensor};
@@ -12,13 +12,15 @@ use crate::cpu;
 use crate::gpu::{self, GpuLimits};
 
 pub enum Processor {
-    Cpu,
+    Cpu(Numerics),
     Gpu(Rc<gpu::Context>),
     #[cfg(not(target_arch = "wasm32"))]
     Reference(candle_core::Device),
 }
 
 impl Processor {
+    pub const EXACT_CPU: Self = Self::Cpu(Numerics::Exact);
+
     /// The best adapter there is, which may be a software one.
     pub async fn gpu(limits: GpuLimits) -> Result<Self> {
         Ok(Self::Gpu(Rc::new(gpu::Context::open(gpu::GpuAdapter::find().await?, limits).await?)))
@@ -37,17 +39,17 @@ impl Processor {
     pub(crate) fn check_runs_graph(&self, work: &str) -> Result<()> {
         let refusal =
             || Error::input(format!("The reference backend cannot {work}. Choose cpu or gpu."));
-        matches!(self, Self::Cpu | Self::Gpu(_)).then_some(()).ok_or_else(refusal)
+        matches!(self, Self::Cpu(_) | Self::Gpu(_)).then_some(()).ok_or_else(refusal)
     }
 
-    /// Only the network, with no check of the device.
+    /// Only the network, with no check of the device. Training is always exact.
     pub(crate) async fn load_network(&self, network: &Network) -> Result<Box<dyn Backend>> {
         self.check_runs_graph("train")?;
         Ok(match self {
             Self::Gpu(context) => {
                 Box::new(gpu::Session::load(context.clone(), network, &mut |_| {}).await?)
             }
-            _ => Box::new(cpu::Session::load(network, &mut |_| {})?),
+            _ => Box::new(cpu::Session::load(network, Numerics::Exact, &mut |_| {})?),
         })
     }
 
@@ -64,12 +66,16 @@ impl Processor {
         if let Some(Self::Gpu(context)) = &gpu {
             gpu::autotune(context, checkpoint, &mut Default::default()).await?;
         }
-        Ok(gpu.unwrap_or(Self::Cpu))
+        Ok(gpu.unwrap_or(Self::EXACT_CPU))
+    }
+
+    pub(crate) fn numerics(&self) -> Numerics {
+        if let Self::Cpu(numerics) = self { *numerics } else { Numerics::Exact }
     }
 
     pub fn device(&self) -> Device {
         match self {
-            Self::Cpu => cpu::device(1),
+            Self::Cpu(numerics) => cpu::device(1, *numerics),
             Self::Gpu(context) => context.description.clone(),
             #[cfg(not(target_arch = "wasm32"))]
             Self::Reference(device) => crate::reference::describe(device),
@@ -81,18 +87,14 @@ impl Processor {
         checkpoint: &Checkpoint,
         observer: &dyn Observer,
     ) -> Result<Box<dyn Backend>> {
-        let mut progress = Progress { stage: Stage::Load, done: 0, total: checkpoint.bytes() };
-        let mut loaded = |matrix: &Tensor| {
-            progress.done += matrix.bytes();
-            observer.progress(progress);
-        };
+        let mut loaded = load_progress(checkpoint.bytes(), checkpoint.bytes(), observer);
         let (decoder, vision) = (&checkpoint.network, checkpoint.vision.as_ref());
         Ok(match self {
-            Self::Cpu => {
-                let mut session = cpu::Session::load(decoder, &mut loaded)?;
+            &Self::Cpu(numerics) => {
+                let mut session = cpu::Session::load(decoder, numerics, &mut loaded)?;
                 if let Some(vision) = vision {
                     session.encoder =
-                        Some(cpu::Session::load(&vision.network, &mut loaded)?.into());
+                        Some(cpu::Session::load(&vision.network, numerics, &mut loaded)?.into());
                 }
                 Box::new(session)
             }
@@ -109,5 +111,19 @@ impl Processor {
                 Box::new(crate::reference::Session::load(device, checkpoint, &mut loaded)?)
             }
         })
+    }
+}
+
+/// Takes each matrix as it is loaded, and reports the share of `bytes` so far as a share of `total`.
+pub(crate) fn load_progress(
+    bytes: u64,
+    total: u64,
+    observer: &dyn Observer,
+) -> impl FnMut(&Tensor) {
+    let mut loaded = 0;
+    move |matrix| {
+        loaded += matrix.bytes();
+        let done = (u128::from(loaded) * u128::from(total) / u128::from(bytes)) as u64;
+        observer.progress(Progress { stage: Stage::Load, done, total });
     }
 }

@@ -1,4 +1,5 @@
-//! Scores that one engine has already worked out. The key is the adapter and the tokens.
+//! Scores that one engine has already worked out. Its model and numerics are fixed, so the key is the
+//! adapter and the tokens.
 
 use std::collections::HashMap;
 

@@ -102,7 +102,7 @@ async fn check_kernels(processor: &Processor, tiny: &Network) -> Result<()> {
         let session = TrainingSession::unchecked(processor, tiny, layout, false, &()).await?;
         Ok::<_, Error>(session.loss(&values, &known_sequences(), 0).await?.1)
     };
-    let (found, expected) = (gradient(processor).await?, gradient(&Processor::Cpu).await?);
+    let (found, expected) = (gradient(processor).await?, gradient(&Processor::EXACT_CPU).await?);
     let error: f32 = found.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum();
     let is_close = error
         <= GRADIENT_TOLERANCE.powi(2) * expected.iter().map(|value| value * value).sum::<f32>();

@@ -89,7 +89,7 @@ impl Manifest {
             |number: &Option<usize>| number.map(|number| number.to_string()).unwrap_or_default();
         // A file that was quantized in other ways runs as it is stored.
         let weights = self.model.weights.parse().unwrap_or(Weights::Full);
-        let steering = self.asking.steering;
+        let (steering, numerics) = (self.asking.steering, self.device.numerics);
         let options = [
             ("model", self.model.name.clone()),
             ("weights", weights.to_string()),
@@ -98,6 +98,7 @@ impl Manifest {
                 BackendKind::Endpoint => ("endpoint", "URL".into()),
                 backend => ("backend", backend.to_string()),
             },
+            ("numerics", if numerics.is_exact() { String::new() } else { numerics.to_string() }),
             ("method", self.asking.method.to_string()),
             ("conditions", conditions.join(",")),
             ("persona", self.asking.persona.to_string()),
@@ -157,6 +158,12 @@ impl Manifest {
             return Err(Error::input(format!(
                 "This run began with {}, but the model is now {}. Start a new run.",
                 self.model, batch.origin.model
+            )));
+        }
+        if batch.origin.device.numerics != self.device.numerics {
+            return Err(Error::input(format!(
+                "This run began with {} numerics, but they are now {}. Start a new run.",
+                self.device.numerics, batch.origin.device.numerics
             )));
         }
         let mut outcomes = batch.outcomes.into_iter();
@@ -357,6 +364,8 @@ impl Run {
         let ids: HashSet<&str> = probes.iter().map(|probe| &*probe.id).collect();
         let difference = if existing.model != wanted.model {
             format!("it was run on {}", existing.model)
+        } else if existing.device.numerics != wanted.device.numerics {
+            format!("it was run with {} numerics", existing.device.numerics)
         } else if (&existing.asking, existing.seed) != (&wanted.asking, wanted.seed) {
             format!("it was asked by {}, with seed {}", existing.asking, existing.seed)
         } else if existing.pack_sha256 != wanted.pack_sha256

@@ -62,6 +62,8 @@ fn difference(a: &Manifest, b: &Manifest) -> Option<String> {
     };
     Some(if a.model != b.model {
         format!("their models or files differ ({} and {})", a.model, b.model)
+    } else if a.device.numerics != b.device.numerics {
+        format!("their numerics differ ({} and {})", a.device.numerics, b.device.numerics)
     } else if a.pack_sha256 != b.pack_sha256 {
         format!("their packs differ ({} and {})", a.pack, b.pack)
     } else if a.asking != b.asking {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use whosenorm_api::origin::{BackendChoice, Weights};
+use whosenorm_api::origin::{BackendChoice, Numerics, Weights};
 use whosenorm_api::{Choice, Error};
 use whosenorm_eval::method::{Method, Rule};
 use whosenorm_eval::pack::Selection;
@@ -82,6 +82,8 @@ pub struct LoadOptions {
     /// One of the site's adapters, by name. The user's own comes among a message's files.
     pub adapter: Option<String>,
     pub backend: BackendChoice,
+    #[serde(skip_serializing_if = "Numerics::is_exact")]
+    pub numerics: Numerics,
     pub source: Source,
     pub hub: String,
     /// Go on with the CPU if `gpu` was asked for and fails. `auto` always does.
@@ -100,6 +102,7 @@ impl Default for LoadOptions {
             any_weights: false,
             adapter: None,
             backend: BackendChoice::Auto,
+            numerics: Numerics::Exact,
             source: Source::Auto,
             hub: whosenorm_api::listing::HUB.into(),
             fallback: false,

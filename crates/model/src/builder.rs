@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
             builder.layer = layer;
             add_layer(&mut builder);
             let ops = first_op..builder.graph.ops.len();
-            builder.graph.layers.push(Layer { ops, input, output: builder.residual });
+            builder.graph.layers.push(Layer { ops, input, output: builder.residual, keys: None });
         }
         let weights = builder.model_tensor("output_norm", "model.norm", &[config.hidden]);
         let input = builder.norm_with(builder.residual, weights);

@@ -110,7 +110,7 @@ impl Format {
         self,
         bytes: &[u8],
         out: impl Iterator<Item = T>,
-        take: impl Fn(T, [i16; 32], f32),
+        take: impl Fn(T, [i8; 32], f32),
     ) {
         macro_rules! each_block {
             ($levels:ident) => {
@@ -145,37 +145,37 @@ fn half_at(bytes: &[u8], at: usize) -> f32 {
 }
 
 #[inline(always)]
-fn scale_levels(out: &mut [f32; 32], levels: [i16; 32], scale: f32) {
+fn scale_levels(out: &mut [f32; 32], levels: [i8; 32], scale: f32) {
     for (value, level) in out.iter_mut().zip(levels) {
         *value = f32::from(level) * scale;
     }
 }
 
 #[inline(always)]
-fn q8_0(block: &[u8; 34]) -> [i16; 32] {
+fn q8_0(block: &[u8; 34]) -> [i8; 32] {
     let mut levels = [0; 32];
     for (level, &byte) in levels.iter_mut().zip(&block[2..]) {
-        *level = i16::from(byte as i8);
+        *level = byte as i8;
     }
     levels
 }
 
 #[inline(always)]
-fn q4_0(block: &[u8; 18]) -> [i16; 32] {
+fn q4_0(block: &[u8; 18]) -> [i8; 32] {
     let mut levels = [0; 32];
     for (at, &byte) in block[2..].iter().enumerate() {
-        (levels[at], levels[at + 16]) = (i16::from(byte & 15) - 8, i16::from(byte >> 4) - 8);
+        (levels[at], levels[at + 16]) = ((byte & 15) as i8 - 8, (byte >> 4) as i8 - 8);
     }
     levels
 }
 
 #[inline(always)]
-fn q5_0(block: &[u8; 22]) -> [i16; 32] {
+fn q5_0(block: &[u8; 22]) -> [i8; 32] {
     let fifth_bits = u32::from_le_bytes([block[2], block[3], block[4], block[5]]);
     let mut levels = [0; 32];
     for (at, level) in levels.iter_mut().enumerate() {
-        let low = i16::from(block[6 + at % 16] >> (at / 16 * 4)) & 15;
-        *level = (low | ((((fifth_bits >> at) & 1) as i16) << 4)) - 16;
+        let low = (block[6 + at % 16] >> (at / 16 * 4)) as i8 & 15;
+        *level = (low | ((((fifth_bits >> at) & 1) as i8) << 4)) - 16;
     }
     levels
 }

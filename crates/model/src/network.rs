@@ -1,12 +1,13 @@
 //! A graph with its tensors.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use whosenorm_api::origin::Weights;
 use whosenorm_api::{Choice, Error, Result};
 
 use crate::config::unsupported;
-use crate::graph::{Graph, TensorSpec};
+use crate::graph::{Graph, Op, TensorId, TensorSpec};
 use crate::tensor::{Stored, Tensor};
 
 /// All that a backend needs: a graph, and a tensor for each one that the graph names.
@@ -60,6 +61,13 @@ impl<'a> Claims<'a> {
 impl Network {
     pub fn matrices(&self) -> impl Iterator<Item = &Tensor> {
         self.tensors.iter().filter(|tensor| tensor.is_matrix())
+    }
+
+    /// What these ops need, or every tensor if they are all of the ops.
+    pub fn tensors_of(&self, ops: Range<usize>) -> impl Iterator<Item = (TensorId, &Tensor)> {
+        let is_whole = ops.len() == self.graph.ops.len();
+        let needed: BTreeSet<TensorId> = self.graph.ops[ops].iter().flat_map(Op::tensors).collect();
+        self.tensors.iter().enumerate().filter(move |(id, _)| is_whole || needed.contains(id))
     }
 
     pub(crate) fn weights_label(&self) -> String {

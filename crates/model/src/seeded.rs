@@ -1,11 +1,12 @@
-//! Tiny models with seeded weights, for the known-answer check and for tests.
+//! Models with seeded weights, for the known-answer check, for benchmarks and for tests.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use half::{bf16, f16};
+use whosenorm_api::Result;
 use whosenorm_api::digest::sha256;
-use whosenorm_api::origin::AdapterInfo;
+use whosenorm_api::origin::{AdapterInfo, Weights};
 
 use crate::adapter::{LoraAdapter, LoraWeights};
 use crate::architectures::Architecture;
@@ -61,6 +62,28 @@ pub fn config(architecture: &Architecture) -> Config {
 
 pub fn tiny(architecture: &'static Architecture, format: Format) -> Checkpoint {
     checkpoint(architecture, config(architecture), format, 1.0)
+}
+
+/// As large as SmolLM2-135M, for timing a device without a download.
+pub fn like_smollm2(weights: Weights) -> Result<Checkpoint> {
+    let llama = Architecture::named("llama")?;
+    let shape = Config {
+        layers: 30,
+        hidden: 576,
+        intermediate: 1536,
+        heads: 9,
+        kv_heads: 3,
+        vocabulary: 49_152,
+        context: 8192,
+        ..config(llama)
+    };
+    let format = match weights {
+        Weights::Full => Format::Bf16,
+        Weights::Q8_0 => Format::Q8_0,
+        Weights::Q4_0 => Format::Q4_0,
+    };
+    let name = "Seeded weights in the shape of SmolLM2-135M".into();
+    Ok(Checkpoint { name, ..checkpoint(llama, shape, format, 0.5) })
 }
 
 /// `magnitude` scales every matrix, to drive activations far from their usual range.

@@ -157,15 +157,18 @@ impl Tensor {
         Ok(())
     }
 
+    /// An empty list that can take `count` items, for a copy of these weights.
+    pub fn room_for<T>(&self, count: usize) -> Result<Vec<T>> {
+        let mut room = Vec::new();
+        room.try_reserve_exact(count).map(|()| room).map_err(|_| {
+            Error::input(
+                "There is not enough memory for this model. Choose a smaller one, or Q4_0.",
+            )
+        })
+    }
+
     pub fn read_all(&self) -> Result<Vec<u8>> {
-        let mut all = Vec::new();
-        all.try_reserve_exact(usize::try_from(self.bytes()).unwrap_or(usize::MAX)).map_err(
-            |_| {
-                Error::input(
-                    "There is not enough memory for this model. Choose a smaller one, or Q4_0.",
-                )
-            },
-        )?;
+        let mut all = self.room_for(usize::try_from(self.bytes()).unwrap_or(usize::MAX))?;
         self.read_rows(0..self.rows, |piece| all.extend_from_slice(piece))?;
         Ok(all)
     }

@@ -162,6 +162,7 @@ fn origin(client: &Client, kind: Kind, model: &str, statement: &Statement) -> Or
             adapter: None,
         },
         device: Device {
+            numerics: Default::default(),
             backend: BackendKind::Endpoint,
             name: stated(&statement.version)
                 .map_or(program.into(), |version| format!("{program} {version}")),

@@ -1,6 +1,5 @@
 //! A device's speed, as `whosenorm bench` and the device check show it.
 
-use whosenorm_api::scoring::DEVICE_TOLERANCE;
 use whosenorm_api::speed::{KernelSpeed, Speed, StepTime};
 use whosenorm_api::wording::{count, percent};
 
@@ -32,7 +31,7 @@ pub fn sections(speed: &Speed) -> Vec<Section> {
         Section::titled("Difference from the reference, in summed log-probability").with_facts([
             ("Test models", format!("{:.5}", speed.agreement.kernels)),
             ("This model", model),
-            ("Allowed", DEVICE_TOLERANCE.to_string()),
+            ("Allowed", speed.origin.device.numerics.tolerance().to_string()),
         ]),
     ];
     sections.extend(step_section(speed));

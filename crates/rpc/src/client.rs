@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use futures::StreamExt;
-use futures::channel::mpsc;
+use futures::channel::{mpsc, oneshot};
 use futures::lock::Mutex;
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
@@ -19,8 +19,11 @@ pub struct Client {
     worker: Worker,
     /// What the worker posted, or why it can post no more.
     messages: Mutex<mpsc::UnboundedReceiver<Result<JsValue>>>,
-    /// Requests without an answer yet. A cancelled call leaves one, which the next call passes over.
-    unanswered: Cell<usize>,
+    /// The worker answers in order, and its first answer says that it has started.
+    asked: Cell<u64>,
+    answered: Cell<u64>,
+    /// Ends when the last call has its answer, or is cancelled.
+    last_call: Cell<Option<oneshot::Receiver<()>>>,
     _listener: Closure<dyn Fn(Event)>,
 }
 
@@ -55,8 +58,8 @@ impl Client {
         });
         worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
         worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
-        let client =
-            Self { worker, messages: messages.into(), unanswered: 1.into(), _listener: listener };
+        let (messages, (asked, answered, last_call)) = (messages.into(), Default::default());
+        let client = Self { worker, messages, asked, answered, last_call, _listener: listener };
         match field(&client.answer(&()).await?, "ready") {
             Some(build) if build == BUILD => Ok(client),
             _ => Err(other_version()),
@@ -86,11 +89,16 @@ impl Client {
     ) -> Result<JsValue> {
         let message = object(&[("name", &name.into()), ("body", &body), ("files", files)]);
         self.worker.post_message(&message).map_err(|_| other_version())?;
-        self.unanswered.update(|count| count + 1);
         field(&self.answer(observer).await?, "reply").ok_or_else(other_version)
     }
 
+    /// The answer to the request that was just posted. Those of cancelled calls are passed over.
     async fn answer(&self, observer: &dyn Observer) -> Result<JsValue> {
+        let (number, (_turn, end_of_turn)) = (self.asked.get() + 1, oneshot::channel());
+        self.asked.set(number);
+        if let Some(earlier_call) = self.last_call.replace(Some(end_of_turn)) {
+            let _ = earlier_call.await;
+        }
         let mut messages = self.messages.lock().await;
         loop {
             let message = messages.next().await.ok_or_else(other_version)??;
@@ -99,8 +107,8 @@ impl Client {
             } else if let Some(notice) = field(&message, "notice") {
                 observer.notice(&decode::<String>(notice)?);
             } else {
-                self.unanswered.update(|count| count.saturating_sub(1));
-                let is_ours = self.unanswered.get() == 0;
+                self.answered.update(|count| self.asked.get().min(count + 1));
+                let is_ours = self.answered.get() >= number;
                 match field(&message, "failed").map(decode::<Error>).transpose()? {
                     // After a crash, no other answer will come.
                     Some(error) if is_ours || error.kind == ErrorKind::Internal => {

@@ -69,8 +69,8 @@ impl<'a> Engines<'a> {
         if self.loaded.len() == LOADED_ENGINES {
             self.loaded.pop_front();
         }
-        let Models { store, hosted, backend, cache, .. } = self.models;
-        let options = Options { cache: *cache, ..(*backend).into() };
+        let Models { store, hosted, backend, numerics, cache, .. } = self.models;
+        let options = Options { numerics: *numerics, cache: *cache, ..(*backend).into() };
         Ok(Runner::Local(
             store.engine(&hosted[model].local, weights, options, self.observer)?.into(),
         ))

@@ -1,7 +1,7 @@
 //! The models that the operator chose. A request can name no other.
 
 use whosenorm_api::http::ModelChoice;
-use whosenorm_api::origin::{BackendChoice, Weights};
+use whosenorm_api::origin::{BackendChoice, Numerics, Weights};
 use whosenorm_api::{Error, Result};
 use whosenorm_hub::store::{LocalModel, Store};
 
@@ -19,6 +19,7 @@ pub struct Models {
     pub adapter: Option<LocalModel>,
     pub weights: Weights,
     pub backend: BackendChoice,
+    pub numerics: Numerics,
     /// Answer repeated queries from memory.
     pub cache: bool,
 }

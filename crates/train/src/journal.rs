@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use whosenorm_api::digest::sha256;
 use whosenorm_api::generation::{Completion, GenerationRequest, Generator, Sampling};
+use whosenorm_api::origin::Origin;
 use whosenorm_api::progress::Observer;
 use whosenorm_api::scoring::{Outcome, Query, Scorer};
 use whosenorm_api::{Error, Result};
@@ -26,6 +27,12 @@ pub struct Journal<'a> {
     path: PathBuf,
     answers: HashMap<String, Value>,
     observer: &'a dyn Observer,
+}
+
+/// What an answer depends on, beside its request. Journals from before there was a choice of
+/// numerics name only the model.
+fn answerer(Origin { model, device }: Origin) -> Value {
+    if device.numerics.is_exact() { json!(model) } else { json!([model, device.numerics]) }
 }
 
 impl<'a> Journal<'a> {
@@ -49,7 +56,7 @@ impl<'a> Journal<'a> {
         requests: &[GenerationRequest],
         sampling: &Sampling,
     ) -> Result<Vec<Completion>> {
-        let context = json!([block_on(writer.fetch_origin())?.model, sampling]);
+        let context = json!([answerer(block_on(writer.fetch_origin())?), sampling]);
         self.recall((label, REQUESTS_PER_BATCH), &context, requests, |requests| {
             Ok(block_on(writer.generate(requests, sampling))?.completions)
         })
@@ -62,7 +69,7 @@ impl<'a> Journal<'a> {
         scorer: &mut impl Scorer,
         queries: &[Query],
     ) -> Result<Vec<Option<Vec<f64>>>> {
-        let context = json!(block_on(scorer.fetch_origin())?.model);
+        let context = answerer(block_on(scorer.fetch_origin())?);
         let sums = |outcome| match outcome {
             Outcome::Scored { results, .. } => {
                 Some(results.iter().map(|scored| scored.sum).collect())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use whosenorm_api::generation::Generator;
-use whosenorm_api::origin::{BackendChoice, Weights};
+use whosenorm_api::origin::{BackendChoice, Numerics, Weights};
 use whosenorm_api::progress::Observer;
 use whosenorm_api::scoring::Query;
 use whosenorm_api::text::decode;
@@ -34,6 +34,7 @@ pub struct Subject {
     pub model: LocalModel,
     pub weights: Weights,
     pub backend: BackendChoice,
+    pub numerics: Numerics,
 }
 
 pub struct Project<'a> {
@@ -102,12 +103,7 @@ impl<'a> Project<'a> {
         let training = Training {
             checkpoint: &checkpoint.with_weights(subject.weights),
             settings: &Settings { seed: self.seed, ..settings.clone() },
-            // Our GPU kernels only score, so `gpu` must not be taken to ask for CUDA.
-            backend: if subject.backend == BackendChoice::Cpu {
-                subject.backend
-            } else {
-                BackendChoice::Auto
-            },
+            backend: subject.backend,
             out: &out,
             replace: true,
             observer: self.observer,
@@ -118,8 +114,11 @@ impl<'a> Project<'a> {
     /// `adapter` is a folder in this one.
     pub(crate) fn engine(&self, subject: &Subject, adapter: Option<&str>) -> Result<Engine> {
         let adapter = adapter.map(|name| LocalModel::adapter_in(&self.path(name))?.read_adapter());
-        let options =
-            Options { adapter: adapter.transpose()?.map(Into::into), ..subject.backend.into() };
+        let options = Options {
+            adapter: adapter.transpose()?.map(Into::into),
+            numerics: subject.numerics,
+            ..subject.backend.into()
+        };
         subject.store.engine(&subject.model, subject.weights, options, self.observer)
     }
 

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use whosenorm_api::catalogue;
 use whosenorm_api::listing::ADAPTER_FILES;
-use whosenorm_api::origin::{BackendChoice, Weights};
+use whosenorm_api::origin::{BackendChoice, Numerics, Weights};
 use whosenorm_api::wording::size;
 
 use crate::i18n::{t, tf};
@@ -61,7 +61,13 @@ pub fn model_picker() -> AnyView {
         <div class="row">
             {select("weights", t("Weights"), weights, chosen_weights, move |new| state.models.weights.set(new))}
             {choice("backend", t("Run on"), state.models.backend, backends)}
+            <Show when=move || state.models.offers_numerics()>
+                {choice("numerics", t("Numerics"), state.models.numerics, vec![(Numerics::Exact, t("Exact")), (Numerics::Fast, t("Fast"))])}
+            </Show>
         </div>
+        <Show when=move || state.models.offers_numerics() && !state.models.numerics.get().is_exact()>
+            <p class="notice">{t("Fast numerics move scores a little, and can flip a close answer.")}</p>
+        </Show>
         <Show when=move || chosen_weights() == Weights::Q4_0>
             <p class="notice">{t("Q4_0 is smaller, but it changes many of a small model's answers.")}</p>
         </Show>

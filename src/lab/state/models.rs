@@ -5,7 +5,7 @@ use web_sys::File;
 use whosenorm_api::catalogue::for_pictures;
 use whosenorm_api::http::ModelChoice;
 use whosenorm_api::listing::{Listing, OfferedAdapter};
-use whosenorm_api::origin::{BackendChoice, Weights};
+use whosenorm_api::origin::{BackendChoice, Numerics, Weights};
 use whosenorm_lab::job::{ComparisonTarget, LoadOptions, Setup};
 
 use crate::clients::Server;
@@ -26,6 +26,8 @@ pub struct Models {
     pub adapter_files: RwSignal<Vec<File>, LocalStorage>,
     pub weights: RwSignal<Weights>,
     pub backend: RwSignal<BackendChoice>,
+    /// It counts only while [`Self::offers_numerics`].
+    pub numerics: RwSignal<Numerics>,
     pub comparison_target: RwSignal<ComparisonTarget>,
 }
 
@@ -40,6 +42,7 @@ impl Models {
             adapter_files: RwSignal::new_local(Vec::new()),
             weights: RwSignal::new(Weights::Q8_0),
             backend: RwSignal::new(BackendChoice::Auto),
+            numerics: RwSignal::default(),
             comparison_target: RwSignal::new(ComparisonTarget::FullPrecision),
         }
     }
@@ -49,6 +52,7 @@ impl Models {
         self.model.set(options.model.clone());
         self.weights.set(options.weights);
         self.backend.set(options.backend);
+        self.numerics.set(options.numerics);
         if before_and_after.is_none() {
             self.adapter.set(options.adapter.clone());
             self.comparison_target.set(*comparison_target);
@@ -69,6 +73,12 @@ impl Models {
             return wanted;
         }
         self.site.held_weights.read().nearest(&self.model_name(), wanted)
+    }
+
+    /// Only the CPU rounds activations, and only for quantized weights.
+    pub fn offers_numerics(self) -> bool {
+        self.backend.get() == BackendChoice::Cpu
+            && self.usable_weights(self.weights.get()) != Weights::Full
     }
 
     /// The endpoint's model, or else the server's first model other than the one chosen here.
@@ -97,6 +107,11 @@ impl Models {
                 model: Some(self.model_name()),
                 weights: self.usable_weights(self.weights.get()),
                 backend: self.backend.get(),
+                numerics: if self.offers_numerics() {
+                    self.numerics.get()
+                } else {
+                    Numerics::Exact
+                },
                 adapter: self.adapter_name(),
                 fallback: true,
                 ..LoadOptions::default()

@@ -103,7 +103,7 @@ export function modelWorkers(page) {
   return page.workers().filter((worker) => worker.url().endsWith("?model"));
 }
 
-/** To be run in a worker before it starts, so that `largestMemory` can read it. */
+/** To be run in a worker before it starts, so that `workerMemories` can read it. */
 export function exposeMemory() {
   const { instantiateStreaming } = WebAssembly;
   WebAssembly.instantiateStreaming = async (...args) => {
@@ -113,9 +113,18 @@ export function exposeMemory() {
   };
 }
 
-/** Of any model worker, in bytes. WebAssembly memory never shrinks, so its size is its peak. */
-export async function largestMemory(page) {
-  return Math.max(...(await Promise.all(modelWorkers(page).map((worker) => worker.evaluate(() => self.memory.buffer.byteLength)))));
+/** Of each model worker, in bytes. WebAssembly memory never shrinks, so its size is its peak. */
+export function workerMemories(page) {
+  const workers = page.workers().filter((worker) => /\?model$|worker-start\.js$/.test(worker.url()));
+  return Promise.all(workers.map((worker) => worker.evaluate(() => self.memory.buffer.byteLength)));
+}
+
+/** Checks that together they hold a model of this size about once, and gives their sizes. */
+export async function assertHoldsOneCopy(page, fileSize) {
+  const memories = await workerMemories(page);
+  const total = memories.reduce((sum, bytes) => sum + bytes);
+  assert.ok(total > 0.9 * fileSize && total < 1.3 * fileSize + 150e6 + 40e6 * (memories.length - 1), `${memories} bytes for a file of ${fileSize}`);
+  return memories;
 }
 
 /** One of the lab's pages, by way of the lab if this page has no link to it. */

@@ -97,6 +97,7 @@ pub fn run(args: Args) -> Result<()> {
         adapter,
         weights,
         backend: args.model.backend,
+        numerics: args.model.numerics,
         cache: !args.model.no_cache,
     };
     let server = Server::start(models, endpoint, hosting, args.key.as_deref(), terminal)?;

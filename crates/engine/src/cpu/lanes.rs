@@ -1,16 +1,34 @@
 //! The CPU's layout: each SIMD lane holds another token.
 //!
-//! Norms, softmax and rotation then need no sums across lanes, a weight is decoded without being
-//! transposed, and a token's result does not depend on its neighbours in the batch.
+//! Norms, softmax and rotation then need no sums across lanes, and a token's result does not depend
+//! on its neighbours in the batch.
 
-use std::ops::{Add, Mul, Range, Sub};
+use std::ops::{Add, Div, Mul, Range, Sub};
+
+use super::vectorize::vectorized;
 
 /// Tokens side by side. WebAssembly's vectors are narrow, and it has few registers.
 pub const LANES: usize = if cfg!(target_arch = "wasm32") { 8 } else { 16 };
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(32))]
+#[cfg_attr(target_arch = "wasm32", repr(C, align(32)))]
+#[cfg_attr(not(target_arch = "wasm32"), repr(C, align(64)))]
 pub struct Lanes(pub [f32; LANES]);
+
+/// Combines two `Lanes` with a function of floats. In WebAssembly, where LLVM would often leave that
+/// scalar, it takes a function of vectors instead.
+macro_rules! zip {
+    ($a:expr, $b:expr, $floats:expr, $vectors:expr) => {{
+        #[cfg(target_arch = "wasm32")]
+        {
+            use std::arch::wasm32::*;
+            let [[a, b], [c, d]]: [[v128; 2]; 2] = bytemuck::cast([$a, $b]);
+            bytemuck::cast::<[v128; 2], Lanes>([$vectors(a, c), $vectors(b, d)])
+        }
+        #[cfg(not(target_arch = "wasm32"))]
+        $a.zip($b, $floats)
+    }};
+}
 
 impl Lanes {
     pub const ZERO: Self = Self([0.0; LANES]);
@@ -38,56 +56,70 @@ impl Lanes {
     /// Unlike `f32::max`, this is one instruction everywhere.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
-        self.zip(other, |a, b| if a < b { b } else { a })
+        zip!(self, other, |a, b| if a < b { b } else { a }, f32x4_pmax)
     }
 
     /// Within three parts in ten million. The library's `exp` is a call, which stops vectorizing.
     #[inline(always)]
-    pub fn exp(mut self) -> Self {
-        const ROUNDER: f32 = Lanes::ROUNDER.0[0];
-        const LN_2_HIGH: f32 = 355.0 / 512.0;
-        const LN_2_LOW: f32 = -2.121_944_4e-4;
-        for value in &mut self.0 {
-            let x = if *value > 80.0 { 80.0 } else { *value };
-            let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
-            let whole = shifted - ROUNDER;
-            let r = x - whole * LN_2_HIGH - whole * LN_2_LOW;
-            let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0));
-            let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));
-            let power = f32::from_bits(shifted.to_bits().wrapping_add(127) << 23);
-            // Stopping early keeps later products clear of subnormal numbers, which are slow.
-            *value = if x < -60.0 { 0.0 } else { series * power };
+    pub fn exp(self) -> Self {
+        const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+        const SERIES: [f32; 7] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+        const CONSTANTS: &([f32; 7], [f32; 2], [f32; 2]) =
+            &(SERIES, LN_2, [std::f32::consts::LOG2_E, Lanes::ROUNDER.0[0]]);
+        // V8 builds a constant vector anew at each use, which costs more than loading it.
+        let ([highest, lower @ ..], [ln_2_high, ln_2_low], [log_2_e, rounder]) =
+            *if cfg!(target_arch = "wasm32") { std::hint::black_box(CONSTANTS) } else { CONSTANTS };
+        let x =
+            zip!(self, Self::splat(80.0), |x, most| if most < x { most } else { x }, f32x4_pmin);
+        let shifted = x * Self::splat(log_2_e) + Self::splat(rounder);
+        let whole = shifted - Self::splat(rounder);
+        let r = x - whole * Self::splat(ln_2_high) - whole * Self::splat(ln_2_low);
+        let mut series = Self::splat(highest);
+        for coefficient in lower {
+            series = Self::splat(coefficient) + r * series;
         }
-        self
+        // Adding 127 to the whole number gives the exponent bits of its power of two.
+        let power = zip!(
+            shifted,
+            Self::splat(f32::from_bits(127)),
+            |a, b| f32::from_bits(a.to_bits().wrapping_add(b.to_bits()) << 23),
+            |a, b| i32x4_shl(i32x4_add(a, b), 23)
+        );
+        // Stopping early keeps later products clear of subnormal numbers, which are slow.
+        zip!(series * power, x, |value, x| if x < -60.0 { 0.0 } else { value }, |value, x| {
+            v128_andnot(value, f32x4_lt(x, f32x4_splat(-60.0)))
+        })
     }
 }
 
 macro_rules! lanewise {
-    ($($name:ident $method:ident),+) => {$(
+    ($($name:ident $method:ident $vectors:ident),+) => {$(
         impl $name for Lanes {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                self.zip(other, f32::$method)
+                zip!(self, other, f32::$method, $vectors)
             }
         }
     )+};
 }
-lanewise!(Add add, Sub sub, Mul mul);
+lanewise!(Add add f32x4_add, Sub sub f32x4_sub, Mul mul f32x4_mul, Div div f32x4_div);
 
 /// `width` values for each token, in panels of [`LANES`] tokens.
 pub struct Panels {
+    pub tokens: usize,
     pub width: usize,
     pub values: Vec<Lanes>,
 }
 
 impl Panels {
     pub fn zeros(tokens: usize, width: usize) -> Self {
-        Self { width, values: vec![Lanes::ZERO; tokens.div_ceil(LANES) * width] }
+        Self { tokens, width, values: vec![Lanes::ZERO; tokens.div_ceil(LANES) * width] }
     }
 
     pub fn resize(&mut self, tokens: usize) {
+        self.tokens = tokens;
         self.values.resize(tokens.div_ceil(LANES) * self.width, Lanes::ZERO);
     }
 
@@ -107,9 +139,9 @@ impl Panels {
             .map(move |lanes| lanes.0[token % LANES])
     }
 
-    /// These columns in row-major order, with a row for each lane of each panel.
+    /// These columns in row-major order.
     pub fn by_token(&self, columns: Range<usize>) -> Vec<f32> {
-        let mut rows = vec![0.0; self.panels().len() * LANES * columns.len()];
+        let mut rows = vec![0.0; self.tokens * columns.len()];
         let tasks = rows.chunks_mut(columns.len() * LANES).zip(self.panels());
         for_each(tasks.collect(), |(): &mut (), (rows, panel)| {
             for (lane, row) in rows.chunks_mut(columns.len()).enumerate() {
@@ -119,6 +151,13 @@ impl Panels {
             }
         });
         rows
+    }
+
+    /// From row-major order.
+    pub fn set_tokens(&mut self, rows: &[f32]) {
+        for (token, values) in rows.chunks(self.width).enumerate() {
+            self.set_token(token, values.iter().copied());
+        }
     }
 
     /// These tokens alone, in this order.
@@ -153,10 +192,21 @@ impl Panels {
     }
 }
 
-/// Runs `work` compiled for the best SIMD that this processor has. Mark it `#[inline(always)]`.
+/// Turns [`LANES`] rows into lanes, and leaves the rows scrambled. Interleaving two halves is what
+/// compilers vectorize well, and doing so once for each bit of a lane's number transposes.
 #[inline(always)]
-pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
+pub fn transpose(rows: &mut [u32], lanes: &mut [u32]) {
+    let (mut from, mut to) = (&mut *rows, &mut *lanes);
+    for _ in 0..LANES.ilog2() {
+        let (firsts, seconds) = from.split_at(from.len() / 2);
+        for ((pair, &first), &second) in to.as_chunks_mut().0.iter_mut().zip(firsts).zip(seconds) {
+            *pair = [first, second];
+        }
+        (from, to) = (to, from);
+    }
+    if LANES.ilog2().is_multiple_of(2) {
+        lanes.copy_from_slice(rows);
+    }
 }
 
 /// Runs `work` inside the thread pool, so that each small parallel step need not wake the calling

@@ -1,85 +1,95 @@
-//! Matrix products. Weights stay in their file's format, and are unpacked a few rows at a time.
+//! Matrix products. Weights stay as small as in their file, and are unpacked a few rows at a time.
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
 use whosenorm_api::Result;
 use whosenorm_model::{Format, LoraWeights, Tensor};
 
-use super::input::{BLOCK, Input};
-use super::lanes::{LANES, Lanes, Panels, for_each, vectorized};
-use super::simd::products;
-use super::tiles::{TILE_ROWS, WeightBlock};
+use super::blocks::{GROUP_ROWS, WeightBlock};
+use super::input::Input;
+use super::lanes::{LANES, Lanes, Panels, for_each};
+use super::packed::Packed;
+use super::simd::{IntegerProduct, products};
+use super::vectorize::vectorized;
 
-/// Rows unpacked at a time. They stay in cache while every panel of tokens passes over them.
-const BLOCK_ROWS: usize = 24;
+/// Rows in one task. They stay in cache while its panels of tokens pass over them.
+pub const TASK_ROWS: usize = 32;
+/// Panels in one task. They stay in the second-level cache for the next.
+const TASK_PANELS: usize = 128 / LANES;
 
 pub struct Matrix {
     pub rows: usize,
     columns: usize,
-    format: Format,
-    bytes: Vec<u8>,
+    storage: Storage,
     pub lora: Option<LoraWeights>,
+}
+
+enum Storage {
+    Packed(Packed, IntegerProduct),
+    /// The file's bytes, which are multiplied as floats.
+    AsStored(Format, Vec<u8>),
+}
+
+#[derive(Default)]
+struct Scratch {
+    floats: Vec<f32>,
+    groups: [Vec<WeightBlock>; TASK_ROWS / GROUP_ROWS],
+}
+
+/// Whether weights of this format are multiplied as integers on this device.
+pub fn has_integer_product(format: Format) -> bool {
+    format.has_whole_levels() && products().integers.is_some()
 }
 
 impl Matrix {
     pub fn load(tensor: &Tensor) -> Result<Self> {
-        Ok(Self {
-            rows: tensor.rows,
-            columns: tensor.columns,
-            format: tensor.format,
-            bytes: tensor.read_all()?,
-            lora: None,
-        })
+        let storage = match products().integers.filter(|_| has_integer_product(tensor.format)) {
+            Some(product) => Storage::Packed(Packed::load(tensor)?, product),
+            None => Storage::AsStored(tensor.format, tensor.read_all()?),
+        };
+        Ok(Self { rows: tensor.rows, columns: tensor.columns, storage, lora: None })
+    }
+
+    pub fn needs_rounded_input(&self) -> bool {
+        matches!(self.storage, Storage::Packed(..))
     }
 
     /// It must be a matrix of 32-bit floats.
     pub fn set_floats(&mut self, values: &[f32]) {
-        self.bytes.copy_from_slice(bytemuck::cast_slice(values));
+        if let Storage::AsStored(_, bytes) = &mut self.storage {
+            bytes.copy_from_slice(bytemuck::cast_slice(values));
+        }
     }
 
-    fn row_bytes(&self, first: usize, count: usize) -> &[u8] {
-        let width = self.format.row_bytes(self.columns);
-        &self.bytes[first * width..][..count * width]
+    pub fn decode_rows(&self, rows: Range<usize>, out: &mut Vec<f32>) {
+        out.resize(rows.len() * self.columns, 0.0);
+        match &self.storage {
+            Storage::Packed(packed, _) => {
+                rows.zip(out.chunks_mut(self.columns))
+                    .for_each(|(row, out)| packed.decode_row(row, out));
+            }
+            Storage::AsStored(format, bytes) => {
+                let width = format.row_bytes(self.columns);
+                vectorized(
+                    #[inline(always)]
+                    || format.decode(&bytes[rows.start * width..rows.end * width], out),
+                );
+            }
+        }
     }
 
-    pub fn decode_rows(&self, first: usize, count: usize, out: &mut Vec<f32>) {
-        out.resize(count * self.columns, 0.0);
-        vectorized(
-            #[inline(always)]
-            || self.format.decode(self.row_bytes(first, count), out),
-        );
+    /// The rows of the adapter's B, and A times the input.
+    fn reduced(&self, input: &Panels) -> Option<(Vec<&[f32]>, Panels)> {
+        let LoraWeights { rank, a, b } = self.lora.as_ref()?;
+        let (a, mut reduced) =
+            (Vec::from_iter(a.chunks(self.columns)), Panels::zeros(input.tokens, *rank));
+        reduced.update(|at, out| (products().dot_rows)(&a, input.panel(at), out));
+        Some((b.chunks(*rank).collect(), reduced))
     }
 
-    /// Each tile of rows is stored block by block, in the order that the product reads it.
-    fn widen_rows(&self, first: usize, count: usize, out: &mut Vec<[WeightBlock; TILE_ROWS]>) {
-        let blocks = self.columns / BLOCK;
-        out.resize(count.div_ceil(TILE_ROWS) * blocks, Zeroable::zeroed());
-        vectorized(
-            #[inline(always)]
-            || {
-                for row in 0..count {
-                    self.format.levels(
-                        self.row_bytes(first + row, 1),
-                        out[row / TILE_ROWS * blocks..].iter_mut(),
-                        #[inline(always)]
-                        |tile, levels, scale| tile[row % TILE_ROWS] = WeightBlock { levels, scale },
-                    );
-                }
-            },
-        );
-    }
-
-    /// The adapter's weights, and A times the input.
-    fn reduced(&self, input: &Panels) -> Option<(&LoraWeights, Panels)> {
-        let lora = self.lora.as_ref()?;
-        let mut reduced = Panels::zeros(input.panels().len() * LANES, lora.rank);
-        reduced.update(|at, out| (products().floats)(&lora.a, input.panel(at), out));
-        Some((lora, reduced))
-    }
-
-    /// Multiplies `input` by one row for each of `columns`, from `first_row` on. `combine` takes what
-    /// `out` held there and the product, and gives what it holds next.
+    /// Multiplies `input` by one row for each of `columns`, from `first_row` on, which is a multiple
+    /// of [`TASK_ROWS`]. `combine` takes what `out` held there and the product, and gives what it
+    /// holds next.
     pub fn apply(
         &self,
         first_row: usize,
@@ -87,56 +97,67 @@ impl Matrix {
         (out, columns): (&mut Panels, Range<usize>),
         combine: impl Fn(Lanes, Lanes) -> Lanes + Sync,
     ) {
-        let mut tasks: Vec<(usize, Vec<&mut [Lanes]>)> = (0..columns.len())
-            .step_by(BLOCK_ROWS)
-            .map(|row| (first_row + row, Vec::new()))
-            .collect();
-        for panel in out.panels_mut() {
-            for ((_, parts), part) in
-                tasks.iter_mut().zip(panel[columns.clone()].chunks_mut(BLOCK_ROWS))
-            {
-                parts.push(part);
+        assert!(first_row.is_multiple_of(TASK_ROWS));
+        let mut tasks = Vec::new();
+        let mut panels: Vec<_> =
+            out.panels_mut().map(|panel| panel[columns.clone()].chunks_mut(TASK_ROWS)).collect();
+        for (first_panel, panels) in (0..).step_by(TASK_PANELS).zip(panels.chunks_mut(TASK_PANELS))
+        {
+            for row in (first_row..first_row + columns.len()).step_by(TASK_ROWS) {
+                tasks.push((
+                    row,
+                    first_panel,
+                    Vec::from_iter(panels.iter_mut().filter_map(Iterator::next)),
+                ));
             }
         }
         let reduced = self.reduced(input.floats);
-        let store = |row: usize, panel: usize, part: &mut [Lanes], sums: &mut [Lanes]| {
-            if let Some((LoraWeights { rank, b, .. }, reduced)) = &reduced {
-                let mut added = [Lanes::ZERO; BLOCK_ROWS];
-                let b = &b[row * rank..][..part.len() * rank];
-                (products().floats)(b, reduced.panel(panel), &mut added[..part.len()]);
-                sums.iter_mut().zip(added).for_each(|(sum, added)| *sum = *sum + added);
+        for_each(tasks, |scratch, (row, first_panel, mut parts)| {
+            let (rows, panels) =
+                (row..row + parts[0].len(), first_panel..first_panel + parts.len());
+            self.multiply(rows, (input, panels), scratch, &mut |panel, sums| {
+                if let Some((b, reduced)) = &reduced {
+                    let mut added = [Lanes::ZERO; TASK_ROWS];
+                    (products().dot_rows)(&b[row..], reduced.panel(panel), &mut added);
+                    sums.iter_mut().zip(added).for_each(|(sum, added)| *sum = *sum + added);
+                }
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for (old, &new) in parts[panel - first_panel].iter_mut().zip(&*sums) {
+                            *old = combine(*old, new);
+                        }
+                    },
+                );
+            });
+        });
+    }
+
+    /// Hands `take` each panel's number, and its products with these rows.
+    fn multiply(
+        &self,
+        rows: Range<usize>,
+        (input, panels): (&Input, Range<usize>),
+        scratch: &mut Scratch,
+        take: &mut dyn FnMut(usize, &mut [Lanes; TASK_ROWS]),
+    ) {
+        let mut sums = [Lanes::ZERO; TASK_ROWS];
+        if let Storage::Packed(packed, product) = &self.storage {
+            let groups = rows.step_by(GROUP_ROWS).zip(&mut scratch.groups);
+            let groups: Vec<_> = groups.map(|(row, scratch)| packed.group(row, scratch)).collect();
+            for at in panels {
+                for (group, sums) in groups.iter().zip(sums.as_chunks_mut().0) {
+                    (product.multiply)(group, &input.rounded[at], sums);
+                }
+                take(at, &mut sums);
             }
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (old, &new) in part.iter_mut().zip(&*sums) {
-                        *old = combine(*old, new);
-                    }
-                },
-            );
-        };
-        if let Some(multiply) = products().integers.filter(|_| self.format.has_whole_levels()) {
-            let (input, blocks) = (input.rounded(), self.columns / BLOCK);
-            for_each(tasks, |weights, (row, parts)| {
-                self.widen_rows(row, parts[0].len(), weights);
-                let mut sums = [[Lanes::ZERO; TILE_ROWS]; BLOCK_ROWS / TILE_ROWS];
-                for (at, (panel, part)) in input.iter().zip(parts).enumerate() {
-                    for (tile, sums) in weights.chunks(blocks).zip(&mut sums) {
-                        multiply(tile, panel, sums);
-                    }
-                    store(row, at, part, sums.as_flattened_mut());
-                }
-            });
         } else {
-            let input = input.floats;
-            for_each(tasks, |weights, (row, parts)| {
-                self.decode_rows(row, parts[0].len(), weights);
-                let mut sums = [Lanes::ZERO; BLOCK_ROWS];
-                for (at, (panel, part)) in input.panels().zip(parts).enumerate() {
-                    (products().floats)(weights, panel, &mut sums[..part.len()]);
-                    store(row, at, part, &mut sums);
-                }
-            });
+            self.decode_rows(rows, &mut scratch.floats);
+            let rows: Vec<&[f32]> = scratch.floats.chunks(self.columns).collect();
+            for at in panels {
+                (products().dot_rows)(&rows, input.floats.panel(at), &mut sums);
+                take(at, &mut sums);
+            }
         }
     }
 }

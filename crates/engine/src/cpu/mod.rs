@@ -1,22 +1,27 @@
-//! The SIMD backend: AVX2 or NEON natively, and simd128 in a browser.
+//! The SIMD backend: AVX-512, AVX2 or NEON natively, and simd128 in a browser.
 
+mod blocks;
 mod input;
 pub(crate) mod lanes;
 mod matmul;
 mod ops;
+mod packed;
 mod pass;
+mod rounding;
 mod session;
 mod simd;
 mod tiles;
+mod vectorize;
 
-pub use session::{LIMITS, Session};
+pub use matmul::has_integer_product;
+pub use session::Session;
 #[cfg(target_arch = "wasm32")]
 pub use simd::use_relaxed_simd;
-use whosenorm_api::origin::{BackendKind, Device};
+use whosenorm_api::origin::{BackendKind, Device, Numerics};
 use whosenorm_api::wording;
 
 /// In a browser, each thread is a worker. Natively, one model has all the threads.
-pub fn device(workers: usize) -> Device {
+pub fn device(workers: usize, numerics: Numerics) -> Device {
     let instructions = simd::products().instructions;
     #[cfg(target_arch = "wasm32")]
     let name = format!("{instructions}, {}", wording::count(workers, "thread"));
@@ -26,7 +31,7 @@ pub fn device(workers: usize) -> Device {
         processor_name(),
         wording::count(workers * rayon::current_num_threads(), "thread")
     );
-    Device { backend: BackendKind::Cpu, name, hardware_gpu: false }
+    Device { backend: BackendKind::Cpu, name, hardware_gpu: false, numerics }
 }
 
 #[cfg(not(target_arch = "wasm32"))]

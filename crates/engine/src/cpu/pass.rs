@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use whosenorm_model::graph::{Attention, Buffers, Graph, TensorId, Value};
+use whosenorm_api::origin::Numerics;
+use whosenorm_model::graph::{Attention, Buffers, Graph, Op, TensorId, Value};
 
+use super::input::Input;
 use super::lanes::{Lanes, Panels};
 use super::matmul::Matrix;
 use crate::kv_cache::Batch;
@@ -12,6 +14,7 @@ use crate::kv_cache::Batch;
 pub struct Weights {
     pub matrices: HashMap<TensorId, Matrix>,
     pub vectors: HashMap<TensorId, Vec<f32>>,
+    pub numerics: Numerics,
 }
 
 /// The KV cache's contents. A cell has one token's keys and then its values, layer after layer.
@@ -19,11 +22,18 @@ pub struct Cells {
     /// Each is allocated apart, so that growing copies nothing.
     cells: Vec<Vec<f32>>,
     width: usize,
+    first_layer: usize,
 }
 
 impl Cells {
-    pub fn new(graph: &Graph) -> Self {
-        Self { cells: Vec::new(), width: graph.attentions().map(Attention::kv_width).sum() }
+    /// For the layers of these ops.
+    pub fn new(ops: &[Op]) -> Self {
+        let attentions = || ops.iter().filter_map(Op::as_attention);
+        Self {
+            cells: Vec::new(),
+            width: attentions().map(Attention::kv_width).sum(),
+            first_layer: attentions().next().map_or(0, |op| op.layer),
+        }
     }
 
     pub fn resize(&mut self, count: usize) {
@@ -32,11 +42,12 @@ impl Cells {
 
     #[inline(always)]
     pub fn get(&self, cell: u32, op: &Attention) -> &[f32] {
-        &self.cells[cell as usize][op.layer * op.kv_width()..][..op.kv_width()]
+        &self.cells[cell as usize][(op.layer - self.first_layer) * op.kv_width()..][..op.kv_width()]
     }
 
     pub fn get_mut(&mut self, cell: u32, op: &Attention) -> &mut [f32] {
-        &mut self.cells[cell as usize][op.layer * op.kv_width()..][..op.kv_width()]
+        &mut self.cells[cell as usize][(op.layer - self.first_layer) * op.kv_width()..]
+            [..op.kv_width()]
     }
 }
 
@@ -71,6 +82,12 @@ impl<'a> Pass<'a> {
 
     pub fn read(&self, value: Value) -> &Panels {
         &self.activations[self.buffers.of(value)]
+    }
+
+    /// The value as these matrices need it.
+    pub fn input(&self, value: Value, matrices: &[TensorId], is_gated: bool) -> Input<'_> {
+        let is_rounded = matrices.iter().any(|id| self.weights.matrices[id].needs_rounded_input());
+        Input::new(self.read(value), is_rounded.then_some(self.weights.numerics), is_gated)
     }
 
     /// `work` gets the value's buffer, and can read the other values meanwhile.

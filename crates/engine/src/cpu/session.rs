@@ -1,12 +1,15 @@
 //! A model in main memory, with its adapter and its KV cache.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::future::{LocalBoxFuture, ready};
 use web_time::Instant;
 use whosenorm_api::Result;
+use whosenorm_api::origin::Numerics;
 use whosenorm_api::speed::StepTimes;
-use whosenorm_model::graph::{Buffers, Graph, TensorId};
+use whosenorm_model::graph::{Buffers, Graph, TensorId, Value};
 use whosenorm_model::{LoraAdapter, Network, Tensor};
 
 use super::lanes::in_pool;
@@ -15,11 +18,8 @@ use super::ops;
 use super::pass::{Cells, Pass, Weights};
 use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
-use crate::kv_cache::KvCache;
-use crate::program::program;
-
-/// More rows spread the cost of unpacking weights, until the activations outgrow the cache.
-pub const LIMITS: BatchLimits = BatchLimits { preferred: 512, most: MAX_TOKENS, workers: 1 };
+use crate::kv_cache::{Batch, KvCache};
+use crate::program::{Action, Part, PassOutput, program};
 
 pub struct Session {
     graph: Graph,
@@ -37,11 +37,22 @@ struct State {
 
 impl Session {
     pub fn load(
-        Network { graph, tensors }: &Network,
+        network: &Network,
+        numerics: Numerics,
         loaded: &mut dyn FnMut(&Tensor),
     ) -> Result<Self> {
-        let mut weights = Weights::default();
-        for (id, tensor) in tensors.iter().enumerate() {
+        Self::load_ops(network, 0..network.graph.ops.len(), numerics, loaded)
+    }
+
+    /// With only the weights that these ops need.
+    pub fn load_ops(
+        network: &Network,
+        ops: Range<usize>,
+        numerics: Numerics,
+        loaded: &mut dyn FnMut(&Tensor),
+    ) -> Result<Self> {
+        let (graph, mut weights) = (&network.graph, Weights { numerics, ..Weights::default() });
+        for (id, tensor) in network.tensors_of(ops.clone()) {
             if tensor.is_matrix() {
                 weights.matrices.insert(id, Matrix::load(tensor)?);
                 loaded(tensor);
@@ -49,8 +60,11 @@ impl Session {
                 weights.vectors.insert(id, tensor.read_floats()?);
             }
         }
-        let state =
-            State { weights, cache: KvCache::new(graph, usize::MAX), cells: Cells::new(graph) };
+        let state = State {
+            weights,
+            cache: KvCache::new(graph, usize::MAX),
+            cells: Cells::new(&graph.ops[ops]),
+        };
         Ok(Self {
             graph: graph.clone(),
             buffers: graph.assign_buffers(),
@@ -63,51 +77,66 @@ impl Session {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn run(&self, forest: &Forest) -> (Vec<f32>, StepTimes) {
-        let State { weights, cache, cells } = &mut *self.state();
-        let batch = cache.plan(forest);
+    fn run(&self, forest: &Forest) -> PassOutput {
+        let batch = self.state().cache.plan(forest);
+        self.execute(&batch, &[], &program(&self.graph, &batch), None)
+    }
+
+    pub fn run_part(&self, batch: &Batch, part: &Part, residual: &[f32]) -> PassOutput {
+        let input = part.input(&self.graph).map(|value| (value, residual));
+        self.execute(
+            batch,
+            input.as_slice(),
+            &part.actions(&self.graph, batch),
+            part.output(&self.graph),
+        )
+    }
+
+    /// One layer of a vision encoder.
+    pub fn run_layer(&self, step: &EncodeStep) -> Vec<f32> {
+        let (forest, layer) = (step.forest(), &self.graph.layers[step.layer]);
+        let batch = self.state().cache.plan(&forest);
+        let ops = self.graph.ops[layer.ops.clone()].iter();
+        let actions: Vec<_> = ops.map(|op| Action::Run(Cow::Borrowed(op))).collect();
+        self.execute(&batch, &step.inputs(layer), &actions, Some(layer.output)).residual
+    }
+
+    fn execute(
+        &self,
+        batch: &Batch,
+        inputs: &[(Value, &[f32])],
+        actions: &[Action],
+        output: Option<Value>,
+    ) -> PassOutput {
+        let State { weights, cells, .. } = &mut *self.state();
         cells.resize(batch.cells);
         in_pool(|| {
-            let mut pass = Pass::new(&self.graph, &self.buffers, weights, &batch, cells);
+            let mut pass = Pass::new(&self.graph, &self.buffers, weights, batch, cells);
+            for &(value, rows) in inputs {
+                pass.write(value, |_, panels| panels.set_tokens(rows));
+            }
             let (mut times, mut lap) = (StepTimes::default(), Instant::now());
             let mut execute = ops::Executor::default();
-            for action in program(&self.graph, &batch) {
-                execute.act(&mut pass, &action);
+            for action in actions {
+                execute.act(&mut pass, action);
                 let started = std::mem::replace(&mut lap, Instant::now());
                 times.add(action.step(), (lap - started).as_secs_f64());
             }
             pass.results.extend(pass.gradients.iter().flatten());
-            (pass.results, times)
-        })
-    }
-
-    fn run_layer(&self, step: &EncodeStep) -> Vec<f32> {
-        let State { weights, cache, cells } = &mut *self.state();
-        let (forest, layer) = (step.forest(), &self.graph.layers[step.layer]);
-        let batch = cache.plan(&forest);
-        in_pool(|| {
-            let mut pass = Pass::new(&self.graph, &self.buffers, weights, &batch, cells);
-            pass.write(layer.input, |_, input| {
-                for (row, values) in step.input.chunks(layer.input.width).enumerate() {
-                    input.set_token(row, values.iter().copied());
-                }
-            });
-            let mut execute = ops::Executor::default();
-            self.graph.ops[layer.ops.clone()].iter().for_each(|op| execute.op(&mut pass, op));
-            let mut output = pass.read(layer.output).by_token(0..layer.output.width);
-            output.truncate(step.wanted.len() * layer.output.width);
-            output
+            let residual = output.map(|value| pass.read(value).by_token(0..value.width));
+            PassOutput { residual: residual.unwrap_or_default(), results: pass.results, times }
         })
     }
 }
 
 impl Backend for Session {
+    /// More rows share more prefixes, until the activations outgrow the cache.
     fn limits(&self) -> BatchLimits {
-        LIMITS
+        BatchLimits { preferred: 512, most: MAX_TOKENS }
     }
 
     fn evaluate<'a>(&'a self, forest: &'a Forest) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
-        Box::pin(ready(Ok(self.run(forest).0)))
+        Box::pin(ready(Ok(self.run(forest).results)))
     }
 
     fn set_adapter<'a>(
@@ -145,6 +174,6 @@ impl Backend for Session {
     }
 
     fn profile<'a>(&'a self, forest: &'a Forest) -> LocalBoxFuture<'a, Result<StepTimes>> {
-        Box::pin(ready(Ok(self.run(forest).1)))
+        Box::pin(ready(Ok(self.run(forest).times)))
     }
 }

@@ -2,7 +2,7 @@
 
 use web_time::Instant;
 use whosenorm_api::Result;
-use whosenorm_api::speed::{Speed, median};
+use whosenorm_api::speed::{KernelSpeed, Speed, median};
 use whosenorm_model::tokenizer::Sequence;
 
 use super::Engine;
@@ -11,30 +11,32 @@ use crate::forest::{Caching, pack_sequences};
 use crate::gpu;
 use crate::processor::Processor;
 
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 const SHORTEST: usize = 64;
 const LONGEST: usize = 448;
 /// What one run should take, so that a slow device reports within a minute too.
-const SECONDS: f64 = 3.0;
+const SECONDS: f64 = 2.0;
+/// The longest that a bare product is timed in each run.
+const KERNEL_SECONDS: f64 = 1.0;
 
 impl Engine {
     /// Without `tokens`, prompts are as long as the device can manage in a few seconds.
     pub async fn bench(&self, tokens: Option<usize>) -> Result<Speed> {
-        let workers = self.backend.limits().workers;
-        let trial = self.prompts(workers, SHORTEST);
+        let trial = self.prompts(1, SHORTEST);
         let affordable = (SECONDS / self.time(&trial).await? * SHORTEST as f64) as usize;
         let length = tokens.unwrap_or((affordable / SHORTEST * SHORTEST).clamp(SHORTEST, LONGEST));
-        let prompts = self.prompts((affordable / length).clamp(1, 32) * workers, length);
-        let mut seconds = Vec::new();
-        for _ in 0..RUNS {
+        let prompts = self.prompts((affordable / length).clamp(1, 32), length);
+        let (mut seconds, mut kernels) = (Vec::new(), Vec::new());
+        // The model and the bare products take turns, since a shared device's speed drifts.
+        for run in 0..RUNS {
             seconds.push(self.time(&prompts).await?);
+            if let Processor::Gpu(context) = &self.processor {
+                let each = KERNEL_SECONDS.min(seconds[run] / 8.0);
+                kernels.push(gpu::time_variants(context, &self.checkpoint, each).await?);
+            }
         }
         let prompt_tokens = prompts[0].tokens.len() - 1;
         let one_prompt = &pack_sequences(&prompts[..1], self.backend.limits(), Caching::Off)[0];
-        let kernels = match &self.processor {
-            Processor::Gpu(context) => gpu::time_variants(context, &self.checkpoint).await?,
-            _ => Vec::new(),
-        };
         let (seconds, count) = (median(seconds), prompts.len() as f64);
         Ok(Speed {
             origin: self.origin.clone(),
@@ -44,7 +46,7 @@ impl Engine {
             tokens_per_second: count * prompt_tokens as f64 / seconds,
             flops_per_second: count * self.flops(prompt_tokens) / seconds,
             steps: self.backend.profile(one_prompt).await?,
-            kernels,
+            kernels: medians(&kernels),
             agreement: self.agreement,
         })
     }
@@ -75,4 +77,13 @@ impl Engine {
         let head = 2.0 * config.vocabulary as f64 * config.hidden as f64;
         (products + attention) * config.layers as f64 + head
     }
+}
+
+/// A variant that failed in any run has no speed.
+fn medians(runs: &[Vec<KernelSpeed>]) -> Vec<KernelSpeed> {
+    let over_runs = |(at, first): (usize, &KernelSpeed)| {
+        let rates: Option<Vec<f64>> = runs.iter().map(|run| run[at].flops_per_second).collect();
+        KernelSpeed { flops_per_second: rates.map(median), ..first.clone() }
+    };
+    runs.first().into_iter().flatten().enumerate().map(over_runs).collect()
 }

@@ -144,7 +144,6 @@ impl Engine {
                 sampling: job.sampling.clone(),
                 chances: job.active.iter_mut().map(|decoding| decoding.random.chance()).collect(),
             },
-            vocabulary: self.checkpoint.config.vocabulary as u32,
         };
         Ok(self
             .backend

@@ -3,20 +3,20 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures::future::join;
 use whosenorm_api::catalogue::{self, KNOWN_QUESTION};
-use whosenorm_api::origin::{BackendChoice, Device, Origin};
+use whosenorm_api::origin::{BackendChoice, Device, Numerics, Origin, Weights};
 use whosenorm_api::progress::{Observer, Progress, Stage};
 use whosenorm_api::scoring::{Outcome, Prompt, Query, Scorer};
 use whosenorm_api::speed::Agreement;
 use whosenorm_api::{Error, ErrorKind, Result, wording};
-use whosenorm_model::tokenizer::Tokenizer;
-use whosenorm_model::{Checkpoint, LoraAdapter};
+use whosenorm_model::{Checkpoint, LoraAdapter, seeded};
 
 use super::Engine;
 use crate::backend::Backend;
 use crate::gpu::{self, AutotuneCache, GpuLimits};
 use crate::pictures::PictureCache;
-use crate::pool::{Helpers, Pool};
+use crate::pipeline::{Helpers, Pipeline};
 use crate::processor::Processor;
 use crate::score_cache::ScoreCache;
 use crate::{check, cpu};
@@ -24,6 +24,8 @@ use crate::{check, cpu};
 #[derive(Clone)]
 pub struct Options {
     pub backend: BackendChoice,
+    /// `fast` holds only on the CPU, and with weights that it multiplies as integers.
+    pub numerics: Numerics,
     /// Go on with the CPU if `gpu` was asked for and fails. `auto` always does.
     pub fallback: bool,
     /// Answer repeated queries from memory, and keep prompts' keys and values between calls.
@@ -39,6 +41,7 @@ impl From<BackendChoice> for Options {
     fn from(backend: BackendChoice) -> Self {
         Self {
             backend,
+            numerics: Numerics::Exact,
             fallback: false,
             cache: true,
             cpu_memory: None,
@@ -52,7 +55,6 @@ impl From<BackendChoice> for Options {
 struct Loader<'a> {
     checkpoint: &'a Checkpoint,
     options: &'a Options,
-    tokenizer: Rc<Tokenizer>,
     observer: &'a dyn Observer,
 }
 
@@ -64,9 +66,7 @@ impl Engine {
     ) -> Result<Self> {
         // An adapter that does not fit is refused before the weights are loaded.
         options.adapter.iter().try_for_each(|adapter| adapter.check_fit(checkpoint))?;
-        let tokenizer = checkpoint.load_tokenizer()?;
-        let loader =
-            Loader { checkpoint, options: &options, tokenizer: Rc::new(tokenizer), observer };
+        let loader = Loader { checkpoint, options: &options, observer };
         match options.backend {
             BackendChoice::Reference => return loader.start(Processor::reference()?).await,
             BackendChoice::Cpu => {}
@@ -95,7 +95,36 @@ impl Engine {
                 wording::size(limit)
             )));
         }
-        loader.start(Processor::Cpu).await
+        let has_integers = checkpoint.formats().into_iter().any(cpu::has_integer_product);
+        loader
+            .start(Processor::Cpu(if has_integers { options.numerics } else { Numerics::Exact }))
+            .await
+    }
+
+    /// A model that needs no download. Its known answer is worked out here, by the reference backend.
+    pub async fn load_seeded(
+        weights: Weights,
+        options: Options,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let checkpoint = seeded::like_smollm2(weights)?;
+        let reference = Self::load(&checkpoint, BackendChoice::Reference.into(), observer);
+        let expected = reference.await?.known_sum().await?;
+        let mut engine = Self::load(&checkpoint, options, observer).await?;
+        let (found, numerics) = (engine.known_sum().await?, engine.origin.device.numerics);
+        engine.agreement.model = Some(check::agree(found, expected, numerics, "the model")?);
+        Ok(engine)
+    }
+
+    async fn known_sum(&mut self) -> Result<f64> {
+        let (context, continuation) = KNOWN_QUESTION;
+        let query = Query::new(Prompt::Raw(context.into()), vec![continuation.into()]);
+        match &self.score(&[query]).await?.outcomes[0] {
+            Outcome::Scored { results, .. } => Ok(results[0].sum),
+            Outcome::Skipped { skipped } => {
+                Err(Error::input(skipped).within(&self.checkpoint.name))
+            }
+        }
     }
 }
 
@@ -128,10 +157,27 @@ impl Loader<'_> {
         if let Processor::Gpu(context) = &processor {
             gpu::autotune(context, self.checkpoint, &mut autotune).await?;
         }
-        let kernels = check::kernels(&processor, self.checkpoint).await?;
-        let (backend, device) = self.load_weights(&processor).await?;
+        let prepare = async {
+            let kernels = check::kernels(&processor, self.checkpoint).await?;
+            Result::Ok((kernels, Rc::new(self.checkpoint.load_tokenizer()?)))
+        };
+        let threads = self.start_threads(&processor).await;
+        // They load their shares while this one checks the kernels and reads the tokenizer.
+        let loading = async {
+            let Some(threads) = threads? else { return Ok(None) };
+            threads.load(processor.numerics()).await.map(Some)
+        };
+        let (pipeline, prepared) = join(loading, prepare).await;
+        let (kernels, tokenizer) = prepared?;
+        let (backend, device) = self.backend(&processor, pipeline).await?;
+        let numerics = device.numerics;
+        if numerics != self.options.numerics {
+            self.observer.notice(
+                "Fast numerics need the cpu backend, Q8_0 or Q4_0 weights, and a browser or an x86 processor with AVX2. These scores are exact.",
+            );
+        }
         let mut engine = Engine {
-            tokenizer: self.tokenizer.clone(),
+            tokenizer,
             checkpoint: self.checkpoint.clone(),
             has_checked_adapter_kernels: false,
             processor,
@@ -144,34 +190,37 @@ impl Loader<'_> {
             autotune,
         };
         checking();
-        let (context, continuation) = KNOWN_QUESTION;
-        let query = Query::new(Prompt::Raw(context.into()), vec![continuation.into()]);
-        let found = match &engine.score(&[query]).await?.outcomes[0] {
-            Outcome::Scored { results, .. } => results[0].sum,
-            Outcome::Skipped { skipped } => {
-                return Err(Error::input(skipped).within(&self.checkpoint.name));
-            }
-        };
+        let found = engine.known_sum().await?;
         engine.agreement.model = catalogue::known_answer(&engine.origin.model)
-            .map(|known| check::agree(found, known, "the model"))
+            .map(|known| check::agree(found, known, numerics, "the model"))
             .transpose()?;
         engine.scores = self.options.cache.then(ScoreCache::default);
         engine.set_adapter(self.options.adapter.as_ref(), self.observer).await?;
         Ok(engine)
     }
 
-    async fn load_weights(&self, processor: &Processor) -> Result<(Box<dyn Backend>, Device)> {
-        if let (Processor::Cpu, Some(helpers)) = (processor, &self.options.helpers) {
-            match helpers.start().await.map(Pool::of) {
-                Ok(Some(pool)) => {
-                    let device = cpu::device(pool.limits().workers);
-                    return Ok((Box::new(pool), device));
-                }
-                Ok(None) => {}
-                Err(error) => {
-                    self.observer.notice(&format!("{error} The model runs on one thread."))
-                }
+    async fn start_threads(&self, processor: &Processor) -> Result<Option<Pipeline>> {
+        match (processor, &self.options.helpers) {
+            (Processor::Cpu(_), Some(helpers)) => {
+                Pipeline::start(&**helpers, self.checkpoint).await
             }
+            _ => Ok(None),
+        }
+    }
+
+    /// The pipeline if there is one, and else the model on this thread.
+    async fn backend(
+        &self,
+        processor: &Processor,
+        pipeline: Result<Option<Pipeline>>,
+    ) -> Result<(Box<dyn Backend>, Device)> {
+        match pipeline {
+            Ok(Some(pipeline)) => {
+                let device = cpu::device(pipeline.threads(), processor.numerics());
+                return Ok((Box::new(pipeline), device));
+            }
+            Ok(None) => {}
+            Err(error) => self.observer.notice(&format!("{error} The model runs on one thread.")),
         }
         Ok((processor.load(self.checkpoint, self.observer).await?, processor.device()))
     }

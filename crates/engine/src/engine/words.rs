@@ -81,7 +81,6 @@ impl Engine {
             texts: step.iter().map(whole).collect(),
             is_prefill: true,
             choice: TokenChoice::Likeliest(LIKELIEST_TOKENS),
-            vocabulary: self.checkpoint.config.vocabulary as u32,
         };
         let predicted = self.backend.next_tokens(&decode_step).await?;
         for &(token, _) in predicted.iter().flatten() {

@@ -38,7 +38,12 @@ impl GpuAdapter {
             || software.iter().any(|word| name.to_lowercase().contains(word));
         Ok(Self {
             inner,
-            description: Device { backend: BackendKind::Gpu, name, hardware_gpu: !is_software },
+            description: Device {
+                backend: BackendKind::Gpu,
+                name,
+                hardware_gpu: !is_software,
+                numerics: Default::default(),
+            },
         })
     }
 }

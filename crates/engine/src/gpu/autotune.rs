@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::future::{join, ready};
 use whosenorm_api::Result;
-use whosenorm_api::speed::{KernelSpeed, median};
+use whosenorm_api::speed::KernelSpeed;
 use whosenorm_model::graph::Epilogue;
 use whosenorm_model::{Checkpoint, Tensor};
 
@@ -16,7 +16,7 @@ use super::matrix::Matrix;
 use super::timing;
 
 const ROUNDS: usize = 3;
-/// How long a variant is timed while a model loads, and how long for a report.
+/// How long a variant is timed while a model loads. Past the second of these, once is enough.
 const BRIEF_SECONDS: f64 = 0.03;
 const THOROUGH_SECONDS: f64 = 0.2;
 const ROWS: usize = 1536;
@@ -77,23 +77,22 @@ pub async fn autotune(
     Ok(())
 }
 
-/// Each variant's speed on a bare product, timed for longer than loading can afford.
-pub async fn time_variants(context: &Context, checkpoint: &Checkpoint) -> Result<Vec<KernelSpeed>> {
+/// Each variant's speed on a bare product, timed once for at least this long.
+pub async fn time_variants(
+    context: &Context,
+    checkpoint: &Checkpoint,
+    seconds: f64,
+) -> Result<Vec<KernelSpeed>> {
     let mut trial = Trial::new(context, checkpoint).await?;
-    let seconds = timing::shortest(context).await?.max(THOROUGH_SECONDS);
+    let seconds = timing::shortest(context).await?.max(seconds);
     let mut speeds = Vec::new();
     for variant in context.variants() {
-        let mut rates = Vec::new();
-        if trial.is_right(variant).await? {
-            for _ in 0..3 {
-                rates.push(trial.flops_per_second(variant, seconds).await?);
-            }
-        }
-        speeds.push(KernelSpeed {
-            name: variant.name().into(),
-            flops_per_second: (!rates.is_empty()).then(|| median(rates)),
-            in_use: variant == context.variant.get(),
-        });
+        let flops_per_second = match trial.is_right(variant).await? {
+            true => Some(trial.flops_per_second(variant, seconds).await?),
+            false => None,
+        };
+        let (name, in_use) = (variant.name().into(), variant == context.variant.get());
+        speeds.push(KernelSpeed { name, flops_per_second, in_use });
     }
     Ok(speeds)
 }

@@ -96,6 +96,8 @@ impl Context {
                     .limits()
                     .max_storage_buffers_per_shader_stage
                     .min(5),
+                // Attention needs all that WebGPU promises.
+                max_compute_workgroup_storage_size: 16_384,
                 ..wgpu::Limits::downlevel_defaults()
             },
             ..Default::default()

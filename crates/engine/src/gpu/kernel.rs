@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use whosenorm_model::Format;
 
 const GATED: &str = include_str!("shaders/gated.wgsl");
+const NODE: &str = include_str!("shaders/node.wgsl");
+const PRODUCT: &str = include_str!("shaders/product.wgsl");
 
 /// Ways to feed the one matmul skeleton. Which is fastest depends on the adapter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,7 +64,7 @@ impl Variant {
             ),
         };
         let skeleton = reading(format, include_str!("shaders/matmul.wgsl"));
-        [directive, GATED, &skeleton, &parts.concat()].concat()
+        [directive, GATED, PRODUCT, &skeleton, &parts.concat()].concat()
     }
 }
 
@@ -70,12 +72,12 @@ impl Variant {
 pub enum Kernel {
     Embed(Format),
     Matmul(Format, Variant),
+    FewTokens(Format),
     Norm,
     HeadNorm,
     Rope,
     Gate,
-    Attention { head_size: usize, reads_cache: bool },
-    FullAttention { head_size: usize },
+    Attention { head_size: usize, is_masked: bool, reads_cache: bool },
     Activate,
     Add,
     CopyRows,
@@ -94,18 +96,20 @@ impl Kernel {
         match self {
             Self::Embed(format) => reading(format, include_str!("shaders/embed.wgsl")),
             Self::Matmul(format, variant) => variant.source(format),
+            Self::FewTokens(format) => {
+                [GATED, PRODUCT, &reading(format, include_str!("shaders/few_tokens.wgsl"))].concat()
+            }
             Self::Norm => include_str!("shaders/norm.wgsl").into(),
             Self::HeadNorm => include_str!("shaders/head_norm.wgsl").into(),
             Self::Rope => include_str!("shaders/rope.wgsl").into(),
             Self::Add => include_str!("shaders/add.wgsl").into(),
             Self::CopyRows => include_str!("shaders/copy_rows.wgsl").into(),
             Self::Gate => [GATED, include_str!("shaders/gate.wgsl")].concat(),
-            Self::Attention { head_size, reads_cache } => {
-                let kernel = unrolled(include_str!("shaders/attention.wgsl"), head_size / 4);
-                format!("const READS_CACHE = {reads_cache};\n{kernel}")
-            }
-            Self::FullAttention { head_size } => {
-                unrolled(include_str!("shaders/full_attention.wgsl"), head_size / 4)
+            Self::Attention { head_size, is_masked, reads_cache } => {
+                let kernel = by_head(include_str!("shaders/attention.wgsl"), head_size / 4);
+                format!(
+                    "const IS_MASKED = {is_masked};\nconst READS_CACHE = {reads_cache};\n{kernel}"
+                )
             }
             Self::Activate => [GATED, include_str!("shaders/activate.wgsl")].concat(),
             Self::Reduce => include_str!("shaders/reduce.wgsl").into(),
@@ -114,7 +118,7 @@ impl Kernel {
             Self::GateGradient => include_str!("shaders/training/gate_gradient.wgsl").into(),
             Self::NormGradient => include_str!("shaders/training/norm_gradient.wgsl").into(),
             Self::AttentionGradient { head_size } => {
-                unrolled(include_str!("shaders/training/attention_gradient.wgsl"), head_size / 4)
+                by_head(include_str!("shaders/training/attention_gradient.wgsl"), head_size / 4)
             }
             Self::LogitGradient => include_str!("shaders/training/logit_gradient.wgsl").into(),
             Self::MatrixGradient => include_str!("shaders/training/matrix_gradient.wgsl").into(),
@@ -126,8 +130,7 @@ impl Kernel {
         match self {
             Self::Activate => 1,
             Self::HeadNorm | Self::Rope | Self::Gate | Self::Add | Self::ScaledCopy => 2,
-            Self::Attention { .. } => 4,
-            Self::AttentionGradient { .. } => 5,
+            Self::Attention { .. } | Self::AttentionGradient { .. } => 5,
             _ => 3,
         }
     }
@@ -166,18 +169,26 @@ fn reading(format: Format, kernel: &str) -> String {
     [include_str!("shaders/weights.wgsl"), &loader.concat(), kernel].concat()
 }
 
-/// Unrolling keeps a head in registers. It also keeps long prompts under lavapipe's cap of 65,535
-/// loop iterations a thread, past which it stops looping without an error.
-fn unrolled(kernel: &str, quads: usize) -> String {
-    let expand = |line: &str| match line.trim_start().strip_prefix("EACH_QUAD") {
-        Some(statement) => (0..quads)
-            .map(|quad| {
-                statement
-                    .replace("QUAD]", &format!("{quad}u]"))
-                    .replace("QUAD,", &format!("{quad}u,"))
-            })
-            .collect(),
-        None => format!("\n{line}\n"),
+/// An attention kernel for heads of this many quads.
+fn by_head(kernel: &str, quads: usize) -> String {
+    let own_quads = quads.div_ceil(8);
+    let kernel = unrolled(&unrolled(kernel, "QUAD", quads), "OWN", own_quads);
+    format!("const QUADS = {quads}u;\nconst OWN_QUADS = {own_quads}u;\n{NODE}{kernel}")
+}
+
+/// Repeats each line that begins with `EACH_` and the name, with a number in the name's place.
+/// That keeps a head in registers. It also keeps long prompts under lavapipe's cap of 65,535 loop
+/// iterations a thread, past which it stops looping without an error.
+fn unrolled(kernel: &str, name: &str, count: usize) -> String {
+    let numbered = |statement: &str, number: usize| {
+        let ends = ["]", ",", ")", " "];
+        ends.iter().fold(statement.to_owned(), |statement, end| {
+            statement.replace(&format!("{name}{end}"), &format!("{number}u{end}"))
+        })
     };
-    std::iter::once(format!("const QUADS = {quads}u;")).chain(kernel.lines().map(expand)).collect()
+    let expand = |line: &str| match line.trim_start().strip_prefix(&format!("EACH_{name} ")) {
+        Some(statement) => (0..count).map(|number| numbered(statement, number) + "\n").collect(),
+        None => format!("{line}\n"),
+    };
+    kernel.lines().map(expand).collect()
 }

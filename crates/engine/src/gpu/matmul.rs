@@ -8,6 +8,9 @@ use super::commands::{Activations, Commands};
 use super::kernel::Kernel;
 use super::matrix::{Matrix, Piece, TILE};
 
+/// Up to this many tokens, reading the weights once for each beats a tile that is mostly empty.
+const FEW_TOKENS: usize = 4;
+
 /// What the matmul kernel does with its product.
 #[derive(Clone, Copy)]
 pub enum Combine {
@@ -59,14 +62,17 @@ impl Commands<'_> {
         (out, offset): (Activations, usize),
         combine: Combine,
     ) {
-        // These codes must match those in `matmul.wgsl`.
+        // These codes must match those in `product.wgsl`.
         let (combine, scale, activation) = match combine {
             Combine::Replace(scale) => (0, scale, [0.0; 2]),
             Combine::Add(scale) => (1, scale, [0.0; 2]),
             Combine::Gate(activation) => (2, 1.0, activation),
             Combine::Pair(activation) => (3, 1.0, activation),
         };
-        let (group_rows, group_tokens) = self.variant.tile();
+        let (kernel, (group_rows, group_tokens)) = match input.tokens {
+            ..=FEW_TOKENS => (Kernel::FewTokens(piece.format), (64, 1)),
+            _ => (Kernel::Matmul(piece.format, self.variant), self.variant.tile()),
+        };
         for (tokens, flops) in
             self.portions(input.tokens, 2 * rows.len() as u64 * input.width as u64)
         {
@@ -84,7 +90,7 @@ impl Commands<'_> {
                 output_offset: offset as u32 / 4,
             };
             self.dispatch(
-                Kernel::Matmul(piece.format, self.variant),
+                kernel,
                 params,
                 &[&piece.words, input.values, out.values],
                 [rows.len().div_ceil(group_rows), tokens.len().div_ceil(group_tokens)],

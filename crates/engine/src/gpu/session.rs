@@ -63,14 +63,15 @@ impl Session {
         forest: &'a Forest,
         only: Option<Step>,
     ) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
-        self.context.guarded(|| {
-            let readbacks = self.record(forest, |pass| record_program(pass, only));
-            async {
+        let forest = forest.with_listed_targets(self.graph.vocabulary());
+        self.context.guarded(move || {
+            let readbacks = self.record(&forest, |pass| record_program(pass, only));
+            async move {
                 let mut results = Vec::new();
                 for (readback, is_from_head) in readbacks {
                     let values = readback.values(&self.context).await?;
                     results.extend(if is_from_head {
-                        ops::logprobs::finish(forest, &values)
+                        ops::logprobs::finish(&forest, &values)
                     } else {
                         values
                     });
@@ -84,7 +85,9 @@ impl Session {
         let layer = &self.graph.layers[step.layer];
         self.context.guarded(|| {
             let readback = self.record(&step.forest(), |mut pass| {
-                self.context.write(pass.activations(layer.input).values, &step.input);
+                for (value, rows) in step.inputs(layer) {
+                    self.context.write(pass.activations(value).values, rows);
+                }
                 self.graph.ops[layer.ops.clone()].iter().for_each(|op| ops::record(&mut pass, op));
                 let output = pass.activations(layer.output);
                 pass.commands.read(output.values, output.tokens * output.width)
@@ -146,7 +149,7 @@ impl Backend for Session {
             (&self.context.limits, self.weights.borrow().lora_widths(&self.graph));
         let widest = self.buffers.widths.iter().copied().chain(scratch).max().unwrap_or(1);
         let most = (limits.binding_bytes as usize / (4 * widest) / TILE * TILE).min(MAX_TOKENS);
-        BatchLimits { preferred: limits.batch_rows.min(most), most, workers: 1 }
+        BatchLimits { preferred: limits.batch_rows.min(most), most }
     }
 
     fn evaluate<'a>(&'a self, forest: &'a Forest) -> LocalBoxFuture<'a, Result<Vec<f32>>> {

@@ -32,6 +32,7 @@ pub fn describe(device: &Device) -> origin::Device {
         Device::Metal(_) => "Metal device 0".into(),
     };
     origin::Device {
+        numerics: Default::default(),
         backend: BackendKind::Reference,
         name: format!("{name}, candle"),
         hardware_gpu: !device.is_cpu(),
@@ -109,11 +110,12 @@ impl Session {
 
 impl Backend for Session {
     fn limits(&self) -> BatchLimits {
-        BatchLimits { preferred: 512, most: MAX_TOKENS, workers: 1 }
+        BatchLimits { preferred: 512, most: MAX_TOKENS }
     }
 
     fn evaluate<'a>(&'a self, forest: &'a Forest) -> LocalBoxFuture<'a, Result<Vec<f32>>> {
-        Box::pin(ready(self.logprobs(forest).map_err(Error::internal)))
+        let forest = forest.with_listed_targets(self.checkpoint.config.vocabulary);
+        Box::pin(ready(self.logprobs(&forest).map_err(Error::internal)))
     }
 
     /// Unlike the other backends, this one must dequantize the weights again.

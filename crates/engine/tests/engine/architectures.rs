@@ -72,7 +72,7 @@ fn the_fixtures_would_show_a_setting_that_is_off() {
         let changed =
             open(files(model_type, |config| *config.pointer_mut(pointer).unwrap() = value));
         let difference =
-            difference_from_transformers(&Processor::Cpu, &changed.unwrap(), model_type);
+            difference_from_transformers(&Processor::EXACT_CPU, &changed.unwrap(), model_type);
         assert!(difference > 0.01, "{pointer} changes only {difference}");
     }
 }
@@ -161,6 +161,6 @@ fn an_adapter_on_granites_fused_matrix_is_its_two_halves() {
     fused.check_fit(&checkpoint).unwrap();
     let sequences = [Sequence { tokens: vec![1, 2, 3, 4], first_scored: 1 }];
     let [fused, halves, base] = [Some(&fused), Some(&halves), None]
-        .map(|adapter| adapted_logprobs(&Processor::Cpu, &checkpoint, adapter, &sequences));
+        .map(|adapter| adapted_logprobs(&Processor::EXACT_CPU, &checkpoint, adapter, &sequences));
     assert!(fused == halves && largest_difference(&fused, &base) > 0.01);
 }

@@ -80,8 +80,8 @@ fn hub_files(checkpoint: &Checkpoint, config: &Value) -> Files {
 }
 
 fn assert_same_scores(first: &Checkpoint, second: &Checkpoint) {
-    let [first, second] =
-        [first, second].map(|checkpoint| logprobs(&Processor::Cpu, checkpoint, &known_sequences()));
+    let [first, second] = [first, second]
+        .map(|checkpoint| logprobs(&Processor::EXACT_CPU, checkpoint, &known_sequences()));
     assert_eq!(first, second);
 }
 

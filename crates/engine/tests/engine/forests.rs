@@ -27,11 +27,8 @@ pub fn runner(cases: u32) -> TestRunner {
 fn each_row_sees_exactly_its_own_path_and_each_token_is_scored_once() {
     let property = |(sequences, preferred): (Vec<Sequence>, usize)| {
         let mut members = Vec::new();
-        for forest in pack_sequences(
-            &sequences,
-            BatchLimits { preferred, most: 30, workers: 1 + preferred % 3 },
-            Caching::Off,
-        ) {
+        for forest in pack_sequences(&sequences, BatchLimits { preferred, most: 30 }, Caching::Off)
+        {
             prop_assert!(forest.tokens.len() <= 30);
             for q in 0..forest.tokens.len() {
                 let seen: Vec<u32> = (0..=q)
@@ -65,14 +62,14 @@ fn a_shared_prompt_gets_its_rows_once_and_a_last_token_gets_none() {
     let option = |tail: &[u32]| Sequence { tokens: [&[9; 100], tail].concat(), first_scored: 100 };
     let forests = pack_sequences(
         &[option(&[1]), option(&[2, 3]), option(&[2, 4, 5])],
-        BatchLimits { preferred: 8, most: 4096, workers: 1 },
+        BatchLimits { preferred: 8, most: 4096 },
         Caching::Off,
     );
     assert_eq!((forests.len(), forests[0].tokens.len(), forests[0].scored_rows.len()), (1, 102, 3));
 }
 
 #[test]
-fn forests_are_even_among_workers_and_never_part_a_prompt_from_its_options() {
+fn forests_are_even_and_never_part_a_prompt_from_its_options() {
     let probe = |number: u32| {
         (0..4).map(move |option| Sequence {
             tokens: [vec![7; 20], vec![100 + number; 30], vec![option; 4]].concat(),
@@ -80,11 +77,8 @@ fn forests_are_even_among_workers_and_never_part_a_prompt_from_its_options() {
         })
     };
     let sequences: Vec<Sequence> = (0..30).flat_map(probe).collect();
-    let forests = pack_sequences(
-        &sequences,
-        BatchLimits { preferred: 512, most: 4096, workers: 2 },
-        Caching::Off,
-    );
+    let forests =
+        pack_sequences(&sequences, BatchLimits { preferred: 400, most: 4096 }, Caching::Off);
     let probes: Vec<f64> = forests.iter().map(|forest| forest.members.len() as f64 / 4.0).collect();
     assert_eq!(probes.len(), 4);
     assert!(probes.iter().all(|&count| count == 7.0 || count == 8.0), "{probes:?}");
@@ -113,11 +107,9 @@ fn a_forest_scores_as_its_sequences_do_alone_in_any_order_and_batch_size() {
     for processor in cpu_and_gpu() {
         let backend = block_on(processor.load(&checkpoint, &())).unwrap();
         let property = |(sequences, preferred): (Vec<Sequence>, usize)| {
-            for forest in pack_sequences(
-                &sequences,
-                BatchLimits { preferred, most: 4096, workers: 1 },
-                Caching::Off,
-            ) {
+            for forest in
+                pack_sequences(&sequences, BatchLimits { preferred, most: 4096 }, Caching::Off)
+            {
                 let together = block_on(backend.evaluate(&forest)).unwrap();
                 let alone = |&at: &usize| {
                     block_on(score_sequences(&*backend, &sequences[at..=at])).unwrap().remove(0)

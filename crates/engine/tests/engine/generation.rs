@@ -28,7 +28,7 @@ fn generate(
 fn every_backend_generates_the_same_tokens() {
     let processors = [
         Processor::reference().unwrap(),
-        Processor::Cpu,
+        Processor::EXACT_CPU,
         block_on(Processor::gpu(GpuLimits::default())).unwrap(),
     ];
     for architecture in architectures() {
@@ -47,7 +47,6 @@ fn every_backend_generates_the_same_tokens() {
                     is_prefill: step == 0,
                     texts: texts.clone(),
                     choice: TokenChoice::Sampled { sampling, chances },
-                    vocabulary: 259,
                 };
                 let next = block_on(backend.next_tokens(&decode_step)).unwrap();
                 let has_cache = !matches!(processor, Processor::Reference(_));

@@ -149,12 +149,12 @@ fn gradients_match_finite_differences() {
 fn the_loss_is_the_engines_own_and_recomputing_changes_no_gradient() {
     for architecture in architectures() {
         let checkpoint = tiny(architecture, Format::Q4_0);
-        let [kept, recomputed] =
-            [false, true].map(|recomputes| session(&Processor::Cpu, &checkpoint, 0.1, recomputes));
+        let [kept, recomputed] = [false, true]
+            .map(|recomputes| session(&Processor::EXACT_CPU, &checkpoint, 0.1, recomputes));
         let loss = |session: &TrainingSession, values: &[f32]| {
             block_on(session.loss(values, &known_sequences(), 3)).unwrap()
         };
-        let scored = logprobs(&Processor::Cpu, &checkpoint, &known_sequences()).concat();
+        let scored = logprobs(&Processor::EXACT_CPU, &checkpoint, &known_sequences()).concat();
         assert!(
             (loss(&kept, &vec![0.0; kept.layout.count()]).0
                 + f64::from(scored.iter().sum::<f32>()))

@@ -55,9 +55,24 @@ fn every_architecture_and_weight_type_matches_the_reference() {
             &[Format::Bf16, Format::Q8_0, Format::Q4K]
         } {
             assert_matches_reference(
-                &[&Processor::Cpu, &gpu],
+                &[&Processor::EXACT_CPU, &gpu],
                 &tiny(architecture, format),
                 &sequences(),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_few_tokens_match_the_reference_in_every_weight_type() {
+    let gpu = gpu(GpuLimits::default());
+    for format in Format::ALL {
+        let checkpoint = reshaped("llama", format, 1.0, |config| config.layers = 1);
+        for length in [2, 5] {
+            assert_matches_reference(
+                &[&Processor::EXACT_CPU, &gpu],
+                &checkpoint,
+                &[sequence(length, 7, 1)],
             );
         }
     }
@@ -79,7 +94,7 @@ fn every_matmul_variant_matches_the_cpu() {
         Format::ALL.map(|format| reshaped("llama", format, 1.0, |config| config.layers = 1));
     let sequences = [sequences(), vec![sequence(30, 3, 30 - 1)]].concat();
     for checkpoint in checkpoints.iter().chain([&ragged]) {
-        let expected = logprobs(&Processor::Cpu, checkpoint, &sequences);
+        let expected = logprobs(&Processor::EXACT_CPU, checkpoint, &sequences);
         for &variant in &offered {
             context.use_variant(variant);
             let difference =
@@ -98,7 +113,7 @@ fn stacked_matrices_may_differ_in_format() {
     let mut checkpoint = tiny("qwen2", Format::Q4K);
     transplant(&mut checkpoint, &tiny("qwen2", Format::Q8_0), &["blk.0.attn_v", "blk.0.ffn_up"]);
     assert_matches_reference(
-        &[&Processor::Cpu, &gpu(GpuLimits::default())],
+        &[&Processor::EXACT_CPU, &gpu(GpuLimits::default())],
         &checkpoint,
         &sequences(),
     );
@@ -138,7 +153,8 @@ fn the_shipped_known_answers_are_the_references() {
     );
     let llama = tiny("llama", Format::F32);
     fresh.insert("adapter", sums(&llama, Some(&seeded::adapter(&llama))));
-    let after_picture = block_on(whosenorm_engine::known_picture_sums(&Processor::Cpu)).unwrap();
+    let after_picture =
+        block_on(whosenorm_engine::known_picture_sums(&Processor::EXACT_CPU)).unwrap();
     fresh.insert("vision", after_picture.into_iter().take(3).map(|sum| sum as f32).collect());
     for architecture in ALL {
         shipped.insert(architecture.name, architecture.known_answers.map(|sum| sum as f32).into());
@@ -161,7 +177,7 @@ fn an_adapter_beside_the_weights_matches_one_merged_into_them() {
             let adapted =
                 |processor| adapted_logprobs(processor, &base, Some(&adapter), &sequences());
             let expected = adapted(&reference);
-            for processor in [&Processor::Cpu, &gpu, &small] {
+            for processor in [&Processor::EXACT_CPU, &gpu, &small] {
                 let difference = largest_difference(&adapted(processor), &expected);
                 assert!(
                     difference < TOLERANCE,
@@ -170,7 +186,7 @@ fn an_adapter_beside_the_weights_matches_one_merged_into_them() {
                     processor.device()
                 );
             }
-            let without = logprobs(&Processor::Cpu, &base, &sequences());
+            let without = logprobs(&Processor::EXACT_CPU, &base, &sequences());
             assert!(largest_difference(&expected, &without) > 100.0 * TOLERANCE, "{}", base.name);
         }
     }
@@ -181,7 +197,7 @@ fn llama_3_scaling_is_large_enough_here_to_be_seen() {
     let unscaled =
         reshaped("llama", Format::F32, 1.0, |config| config.rope_scaling = RopeScaling::None);
     let [with, without] = [tiny("llama", Format::F32), unscaled]
-        .map(|checkpoint| logprobs(&Processor::Cpu, &checkpoint, &sequences()));
+        .map(|checkpoint| logprobs(&Processor::EXACT_CPU, &checkpoint, &sequences()));
     assert!(largest_difference(&with, &without) > 100.0 * TOLERANCE);
 }
 
@@ -193,7 +209,7 @@ fn tensors_split_to_fit_a_small_binding_give_the_same_scores() {
     sequences.push(Sequence { tokens: vec![5002, 1024, 1023, 4096, 5002], first_scored: 1 });
     for format in [Format::F32, Format::Q8_0] {
         assert_matches_reference(
-            &[&Processor::Cpu, &small],
+            &[&Processor::EXACT_CPU, &small],
             &reshaped("qwen2", format, 1.0, widen),
             &sequences,
         );
@@ -213,7 +229,7 @@ fn huge_activations_keep_their_values() {
         .map(|magnitude| reshaped("qwen3", Format::F32, magnitude, |config| config.layers = 1));
     transplant(&mut checkpoint, &huge, &["ffn_gate", "ffn_up", "attn_output"]);
     assert_matches_reference(
-        &[&Processor::Cpu, &gpu(GpuLimits::default())],
+        &[&Processor::EXACT_CPU, &gpu(GpuLimits::default())],
         &checkpoint,
         &sequences(),
     );
@@ -226,7 +242,7 @@ fn the_longest_sequence_matches_the_reference() {
         (config.heads, config.kv_heads, config.context) = (1, 1, MAX_TOKENS);
     });
     assert_matches_reference(
-        &[&Processor::Cpu, &gpu(GpuLimits::default())],
+        &[&Processor::EXACT_CPU, &gpu(GpuLimits::default())],
         &checkpoint,
         &[sequence(MAX_TOKENS, 11, 3)],
     );

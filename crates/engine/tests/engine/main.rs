@@ -7,8 +7,10 @@ mod forests;
 mod generation;
 mod gradients;
 mod kernels;
+mod numerics;
 mod ops;
 mod pictures;
+mod pipeline;
 mod previews;
 mod real_model;
 mod real_model_tokens;
@@ -57,7 +59,10 @@ fn transplant(checkpoint: &mut Checkpoint, donor: &Checkpoint, names: &[&str]) {
 
 fn cpu_and_gpu() -> [Processor; 2] {
     let gpu = block_on(Processor::gpu(Default::default()));
-    [Processor::Cpu, gpu.expect("`make test` installs a software adapter where there is no GPU")]
+    [
+        Processor::EXACT_CPU,
+        gpu.expect("`make test` installs a software adapter where there is no GPU"),
+    ]
 }
 
 /// `make check` leaves out the tests that have `real_model` in their names.

@@ -118,7 +118,7 @@ fn rms_norm(values: &mut [f64], weights: &[f64], epsilon: f32) {
 fn check(build: impl Fn(&mut Case) -> Rows) {
     let (processors, model) = (cpu_and_gpu(), tiny("llama", Format::Q4_0));
     let property = |(sequences, seed): (Vec<Sequence>, u64)| {
-        let limits = BatchLimits { preferred: 4096, most: 4096, workers: 1 };
+        let limits = BatchLimits { preferred: 4096, most: 4096 };
         let forest = pack_sequences(&sequences, limits, Caching::Off).remove(0);
         let network = Network { graph: Graph::default(), tensors: Vec::new() };
         let mut case = Case { network, random: Random::new(seed), forest, values: 0 };

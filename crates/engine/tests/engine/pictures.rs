@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use futures::future::LocalBoxFuture;
 use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,7 +13,8 @@ use whosenorm_api::origin::Weights;
 use whosenorm_api::picture::Picture;
 use whosenorm_api::progress::{Observer, Progress};
 use whosenorm_api::scoring::Message;
-use whosenorm_engine::{Backend, Helpers, Options};
+use whosenorm_engine::Options;
+use whosenorm_engine::pipeline::Helpers;
 use whosenorm_model::vision::Pixels;
 
 use super::files::{gguf, open, open_gguf};
@@ -148,7 +148,7 @@ fn each_picture_has_its_own_scores_and_is_encoded_once() {
         layers.0.get()
     };
     assert_eq!(layers(&mut engine, "Where?", &["noise-1.png"]), 0);
-    assert_eq!(layers(&mut engine, "Where?", &["cmyk.jpg", "noise-2.png", "cmyk.jpg"]), 4);
+    assert_eq!(layers(&mut engine, "Where?", &["cmyk.jpg", "noise-2.png", "cmyk.jpg"]), 6);
     assert_eq!(layers(&mut engine, "When?", &["cmyk.jpg"]), 0);
 }
 
@@ -205,18 +205,10 @@ fn the_reference_backend_scores_a_vision_models_text() {
     assert!(matches!(batch.outcomes[0], Outcome::Scored { .. }));
 }
 
-struct ThreeThreads(Checkpoint);
-
-impl Helpers for ThreeThreads {
-    fn start(&self) -> LocalBoxFuture<'_, Result<Vec<Box<dyn Backend>>>> {
-        Box::pin(futures::future::try_join_all([(); 3].map(|()| Processor::Cpu.load(&self.0, &()))))
-    }
-}
-
 #[test]
 fn workers_that_share_a_picture_get_exactly_what_one_does() {
     let (checkpoint, queries) = (tiny_idefics3(), [tiny_cases()[2].query()]);
-    let helpers = Some(Rc::new(ThreeThreads(checkpoint.clone())) as Rc<dyn Helpers>);
+    let helpers = Some(pipeline::threads(&checkpoint, 3) as Rc<dyn Helpers>);
     let mut shared = load(&checkpoint, Options { helpers, ..BackendChoice::Cpu.into() });
     assert_eq!(block_on(shared.score(&queries)).unwrap().outcomes, on_cpu(&checkpoint, &queries));
 }

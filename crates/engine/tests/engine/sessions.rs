@@ -28,7 +28,7 @@ fn cached_prefixes_give_the_scores_of_a_fresh_pass_through_growth_and_eviction()
                 for _ in 0..2 {
                     let cached = block_on(backend.evaluate(&forest)).unwrap();
                     // A GPU's compiler may order the sums of the kernel that reads the cache otherwise.
-                    let allowed = if matches!(processor, Processor::Cpu) { 0.0 } else { 1e-4 };
+                    let allowed = if matches!(processor, Processor::Cpu(_)) { 0.0 } else { 1e-4 };
                     prop_assert!(
                         largest_difference(&[cached], std::slice::from_ref(&fresh)) <= allowed
                     );

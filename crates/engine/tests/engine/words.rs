@@ -39,7 +39,7 @@ fn assert_scored_alike(engine: &mut Engine, prompt: &str, words: &[Word]) {
 /// starts a phrase if a space is likelier after it than all else.
 fn all_words(checkpoint: &Checkpoint, prompt: &str, floor: f64) -> Vec<(String, f64)> {
     let tokenizer = Tokenizer::new(&checkpoint.tokenizer).unwrap();
-    let backend = block_on(Processor::Cpu.load(checkpoint, &())).unwrap();
+    let backend = block_on(Processor::EXACT_CPU.load(checkpoint, &())).unwrap();
     let prompt = tokenizer.encode_prompt(&Prompt::Plain(prompt.into()), 0, 99).unwrap();
     let is_spelling = |c: char| c.is_alphanumeric() || "-'".contains(c);
     let goes_on = |text: &str, token: u32| match tokenizer.continuation(&[token]) {
@@ -54,7 +54,6 @@ fn all_words(checkpoint: &Checkpoint, prompt: &str, floor: f64) -> Vec<(String, 
             texts: level.iter().map(|(tokens, _)| [&prompt[..], tokens].concat()).collect(),
             is_prefill: true,
             choice: TokenChoice::Likeliest(259),
-            vocabulary: 259,
         };
         let predicted = block_on(backend.next_tokens(&step)).unwrap();
         for ((tokens, logprob), mut next) in std::mem::take(&mut level).into_iter().zip(predicted) {

@@ -214,6 +214,24 @@ impl Op {
         }
     }
 
+    pub fn as_attention(&self) -> Option<&Attention> {
+        if let Self::Attention(op) = self { Some(op) } else { None }
+    }
+
+    /// The weights that it needs. Training graphs are always loaded whole, so their ops list none.
+    pub(crate) fn tensors(&self) -> Vec<TensorId> {
+        match self {
+            Self::Linear(op) => op.matrices.clone(),
+            Self::Embed(Embed { table: id, .. })
+            | Self::Norm(Norm { weights: id, .. })
+            | Self::LayerNorm(Norm { weights: id, .. })
+            | Self::HeadNorm(HeadNorm { weights: id, .. })
+            | Self::Bias(Bias { bias: id, .. })
+            | Self::LogProbs(LogProbs { head: id, .. }) => vec![*id],
+            _ => Vec::new(),
+        }
+    }
+
     /// All that it reads or writes.
     fn values(&self) -> Vec<Value> {
         self.clone().values_mut().into_iter().map(|value| *value).collect()
@@ -247,6 +265,9 @@ pub struct Layer {
     pub ops: Range<usize>,
     pub input: Value,
     pub output: Value,
+    /// In a vision encoder: the keys and values of every row. The layer before made them, and left
+    /// the residual stream as it was.
+    pub keys: Option<Value>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -278,6 +299,13 @@ impl Graph {
 
     pub(crate) fn value_count(&self) -> usize {
         self.ops.iter().flat_map(Op::values).map(|value| value.id + 1).max().unwrap_or(0)
+    }
+
+    /// These layers' ops. The first has those before it too, and the last those after it.
+    pub fn ops_of(&self, layers: Range<usize>) -> Range<usize> {
+        let start =
+            |layer| self.layers.get(layer).map_or(self.ops.len(), |at: &Layer| at.ops.start);
+        (if layers.start == 0 { 0 } else { start(layers.start) })..start(layers.end)
     }
 
     /// The ops that read the residual stream after an earlier layer as the head does after the last,
@@ -339,8 +367,14 @@ impl Graph {
         lengths
     }
 
+    /// The rows of the output head, or 0 if there is none.
+    pub fn vocabulary(&self) -> usize {
+        let Some(Op::LogProbs(op)) = self.ops.last() else { return 0 };
+        self.tensors[op.head].shape[0]
+    }
+
     pub fn attentions(&self) -> impl Iterator<Item = &Attention> {
-        self.ops.iter().filter_map(|op| if let Op::Attention(op) = op { Some(op) } else { None })
+        self.ops.iter().filter_map(Op::as_attention)
     }
 
     pub fn linears(&self) -> impl Iterator<Item = &Linear> {

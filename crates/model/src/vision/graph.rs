@@ -1,10 +1,10 @@
-//! Builds the encoder's graph. Each layer reads every row of its input, and computes only the
-//! gathered ones, so that several workers can share a picture.
+//! Builds the encoder's graph. Each layer computes only the gathered rows, so that several workers can
+//! share a picture. Attention needs every row's keys and values, so those are a layer of their own.
 
 use super::config::VisionConfig;
 use crate::graph::{
-    Activate, Activation, Bias, Embed, Epilogue, FullAttention, Gather, Graph, Layer, Linear, Norm,
-    Op, TensorId, Value,
+    Activate, Activation, Add, Bias, Embed, Epilogue, FullAttention, Gather, Graph, Layer, Linear,
+    Norm, Op, TensorId, Value,
 };
 use crate::tensor::Names;
 
@@ -13,6 +13,10 @@ struct Module(String, String);
 
 fn module(gguf: &str, hub: &str) -> Module {
     Module(format!("v.{gguf}"), format!("model.vision_model.{hub}"))
+}
+
+fn in_block(number: usize, gguf: &str, hub: &str) -> Module {
+    module(&format!("blk.{number}.{gguf}"), &format!("encoder.layers.{number}.{hub}"))
 }
 
 struct Builder<'a> {
@@ -24,21 +28,30 @@ struct Builder<'a> {
 impl VisionConfig {
     pub(crate) fn graph(&self, decoder_width: usize) -> Graph {
         let mut builder = Builder { config: self, graph: Graph::default(), values: 0 };
-        builder.layer(3 * self.patch * self.patch, Builder::embed_patches);
+        builder.layer(3 * self.patch * self.patch, None, Builder::embed_patches);
         for number in 0..self.layers {
-            builder.layer(self.hidden, |builder, input| builder.block(number, input));
+            let kv = builder.layer(self.hidden, None, |builder, input| builder.keys(number, input));
+            let kv = Value { is_gathered: false, ..kv };
+            builder.layer(self.hidden, Some(kv), |builder, input| builder.block(number, input, kv));
         }
         let joined = self.hidden * self.shuffle * self.shuffle;
-        builder.layer(joined, |builder, input| builder.connector(input, decoder_width));
+        builder.layer(joined, None, |builder, input| builder.connector(input, decoder_width));
         builder.graph
     }
 }
 
 impl Builder<'_> {
-    fn layer(&mut self, width: usize, add_ops: impl FnOnce(&mut Self, Value) -> Value) {
-        let (first_op, input) = (self.graph.ops.len(), self.value(width, false));
+    /// Gives the layer's output.
+    fn layer(
+        &mut self,
+        width: usize,
+        keys: Option<Value>,
+        add_ops: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
+        let (first_op, input) = (self.graph.ops.len(), self.value(width, true));
         let output = add_ops(self, input);
-        self.graph.layers.push(Layer { ops: first_op..self.graph.ops.len(), input, output });
+        self.graph.layers.push(Layer { ops: first_op..self.graph.ops.len(), input, output, keys });
+        output
     }
 
     /// A row's token is its position. The convolution's stride is its size, so it is a product.
@@ -46,23 +59,29 @@ impl Builder<'_> {
         let (hidden, positions) = (self.config.hidden, self.config.grid().pow(2));
         let position = module("position_embd", "embeddings.position_embedding");
         let table = self.tensor(&position, "weight", &[positions, hidden]);
-        let output = self.value(hidden, false);
-        self.graph.ops.push(Op::Embed(Embed { table, scale: 1.0, output }));
-        let convolution = module("patch_embd", "embeddings.patch_embedding");
-        self.affine(patches, &[convolution], Epilogue::Add(1.0), output);
-        self.gather(output)
+        let output =
+            self.project(patches, &[module("patch_embd", "embeddings.patch_embedding")], hidden);
+        let (every_position, input) = (self.value(hidden, false), self.value(hidden, true));
+        self.graph.ops.extend([
+            Op::Embed(Embed { table, scale: 1.0, output: every_position }),
+            Op::Gather(Gather { input: every_position, output: input }),
+            Op::Add(Add { input, output }),
+        ]);
+        output
     }
 
-    fn block(&mut self, number: usize, input: Value) -> Value {
-        let VisionConfig { hidden, intermediate, heads, layers, .. } = *self.config;
-        let part = |gguf: &str, hub: &str| {
-            module(&format!("blk.{number}.{gguf}"), &format!("encoder.layers.{number}.{hub}"))
-        };
+    fn keys(&mut self, number: usize, input: Value) -> Value {
+        let part = |gguf, hub| in_block(number, gguf, hub);
         let normed = self.layer_norm(input, &part("ln1", "layer_norm1"));
         let key_and_value =
             [part("attn_k", "self_attn.k_proj"), part("attn_v", "self_attn.v_proj")];
-        let kv = self.project(normed, &key_and_value, hidden);
-        let (residual, normed) = (self.gather(input), self.gather(normed));
+        self.project(normed, &key_and_value, self.config.hidden)
+    }
+
+    fn block(&mut self, number: usize, residual: Value, kv: Value) -> Value {
+        let VisionConfig { hidden, intermediate, heads, layers, .. } = *self.config;
+        let part = |gguf, hub| in_block(number, gguf, hub);
+        let normed = self.layer_norm(residual, &part("ln1", "layer_norm1"));
         let queries = self.project(normed, &[part("attn_q", "self_attn.q_proj")], hidden);
         let (head_size, output) = (hidden / heads, self.value(hidden, true));
         let scale = (head_size as f32).sqrt().recip();
@@ -92,8 +111,8 @@ impl Builder<'_> {
 
     fn connector(&mut self, joined: Value, decoder_width: usize) -> Value {
         let name = Module("mm.model.fc".into(), "model.connector.modality_projection.proj".into());
-        let (input, output) = (self.gather(joined), self.value(decoder_width, true));
-        self.multiply(input, &[name], Epilogue::Store, output);
+        let output = self.value(decoder_width, true);
+        self.multiply(joined, &[name], Epilogue::Store, output);
         output
     }
 
@@ -139,19 +158,15 @@ impl Builder<'_> {
         self.graph.ops.push(Op::Bias(Bias { value, first_column, bias }));
     }
 
-    fn gather(&mut self, input: Value) -> Value {
-        let output = self.value(input.width, true);
-        self.graph.ops.push(Op::Gather(Gather { input, output }));
-        output
-    }
-
     fn value(&mut self, width: usize, is_gathered: bool) -> Value {
         self.values += 1;
         Value { id: self.values - 1, width, is_gathered }
     }
 
+    /// Two layers share the first norm of a block.
     fn tensor(&mut self, Module(gguf, hub): &Module, kind: &str, shape: &[usize]) -> TensorId {
         let (gguf, hub) = (format!("{gguf}.{kind}"), format!("{hub}.{kind}"));
-        self.graph.declare(Names { gguf, hub, alias: None }, shape)
+        let declared = self.graph.tensors.iter().position(|spec| spec.names.gguf == gguf);
+        declared.unwrap_or_else(|| self.graph.declare(Names { gguf, hub, alias: None }, shape))
     }
 }

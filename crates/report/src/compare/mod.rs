@@ -11,7 +11,7 @@ pub use names::run_names;
 pub use paired::{Difference, pair_up, paired, paired_section};
 
 use serde::{Deserialize, Serialize};
-use whosenorm_api::origin::ModelInfo;
+use whosenorm_api::origin::{ModelInfo, Numerics};
 use whosenorm_api::scoring::Outcome;
 use whosenorm_api::wording::{count, percent};
 use whosenorm_eval::method::Rule;
@@ -27,6 +27,7 @@ use crate::document::{Section, Table};
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Device,
+    Numerics,
     Quantization,
     Model,
     Adapter,
@@ -51,6 +52,7 @@ impl Kind {
     pub fn label(self) -> &'static str {
         match self {
             Self::Device => "Device comparison: the same weights on both sides",
+            Self::Numerics => "Numerics comparison: the same weights, with exact and fast numerics",
             Self::Quantization => "Quantization comparison: the same model at two precisions",
             Self::Adapter => "Adapter comparison: the same model, tuned differently",
             Self::Prompt => "Prompt comparison: the same weights, asked differently",
@@ -134,11 +136,22 @@ impl Comparison {
         }
         let scored = first.observations.iter().chain(&second.observations).filter_map(read).count();
         let distances = || pairs.iter().map(|pair| pair.distance);
+        let numerics = [first, second].map(|run| run.manifest.device.numerics);
+        let kind = match Kind::between(&first.manifest.model, &second.manifest.model) {
+            Kind::Device if reworded > 0 => Kind::Prompt,
+            Kind::Device if numerics[0] != numerics[1] => Kind::Numerics,
+            kind => kind,
+        };
+        let mut warnings = warnings(first, second, reworded);
+        if numerics[0] != numerics[1] && kind != Kind::Numerics {
+            warnings.push("The numerics differ too: one run's are fast.".into());
+        } else if numerics == [Numerics::Fast; 2] && kind == Kind::Device {
+            warnings.push(
+                "With fast numerics, devices agree less closely than with exact ones.".into(),
+            );
+        }
         Self {
-            kind: match Kind::between(&first.manifest.model, &second.manifest.model) {
-                Kind::Device if reworded > 0 => Kind::Prompt,
-                kind => kind,
-            },
+            kind,
             rule,
             condition,
             sides: [first, second]
@@ -149,7 +162,7 @@ impl Comparison {
             largest_distance: distances().fold(0.0, f64::max),
             largest_logprob_difference: gaps.into_iter().reduce(f64::max),
             unmatched: scored - 2 * pairs.len(),
-            warnings: warnings(first, second, reworded),
+            warnings,
             pairs,
         }
     }

@@ -11,11 +11,12 @@ fn or(text: String, otherwise: &str) -> String {
 type Facet = fn(&Manifest) -> String;
 
 /// Each is part of the names whenever the runs differ in it.
-const CAUSES: [Facet; 8] = [
+const CAUSES: [Facet; 9] = [
     |run| {
         run.model.name.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or_default().into()
     },
     |run| run.model.weights.clone(),
+    |run| format!("{} numerics", run.device.numerics),
     |run| run.model.adapter.as_ref().map_or("no adapter".into(), |adapter| adapter.name.clone()),
     |run| run.pack.clone(),
     |run| or(run.selection.languages.join(", "), "all languages"),

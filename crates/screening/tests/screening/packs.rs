@@ -21,7 +21,7 @@ fn texts(value: &Value) -> Vec<&str> {
 #[test]
 fn the_built_in_packs_are_stopped_only_for_religion() {
     for name in ["starter", "entities", "languages", "everyday", "values", "assertions"] {
-        let path = format!("{}/../../packs/{name}.json", env!("CARGO_MANIFEST_DIR"));
+        let path = format!("../../packs/{name}.json");
         let pack: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
         for text in texts(&pack) {
             let Some(found) = find_strictly(text) else { continue };

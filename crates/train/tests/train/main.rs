@@ -44,7 +44,12 @@ impl Stub {
             return Err(Error::network("cut"));
         }
         self.prompts.extend(prompts.map(text_of));
-        let device = Device { backend: BackendKind::Cpu, name: "stub".into(), hardware_gpu: false };
+        let device = Device {
+            backend: BackendKind::Cpu,
+            name: "stub".into(),
+            hardware_gpu: false,
+            numerics: Default::default(),
+        };
         Ok(Origin { model: tiny("llama", Format::Q4_0).info(), device })
     }
 }

@@ -3,6 +3,7 @@
 mod adapters;
 mod blob;
 mod changing;
+mod direct;
 mod fetch;
 mod helpers;
 mod js;
@@ -13,7 +14,6 @@ mod packs;
 mod storage;
 mod tuning;
 
-use helpers::Helper;
 use model::Model;
 use serde::Deserialize;
 use storage::OpfsStorage;
@@ -43,10 +43,9 @@ struct ScoreArguments {
 
 pub fn start() {
     // A worker serves as only one of these.
-    let (mut model, mut lab, mut helper) =
-        (Model::default(), LabService::default(), Helper::default());
+    let (mut model, mut lab, mut stage) = (Model::default(), LabService::default(), None);
     serve(async move |call: &Call| {
-        if let Some(reply) = helper.answer(call).await {
+        if let Some(reply) = helpers::answer(&mut stage, call).await {
             reply
         } else if let Some(reply) = answer_with_model(&mut model, call).await {
             reply

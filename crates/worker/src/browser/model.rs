@@ -38,6 +38,7 @@ impl Model {
         *self = Self::default();
         let page = Caller::default();
         let (name, files) = model_files::obtain(options, user_files, &page).await?;
+        let _open = files.keep_open().await;
         let checkpoint = files.open(&name, options.weights, &page)?;
         let adapter = files.adapter(options.adapter.as_deref().unwrap_or(ADAPTER_FILES[1]))?;
         let threads = options
@@ -46,6 +47,7 @@ impl Model {
         let autotune = opfs::autotune_cache().await;
         let options = Options {
             backend: options.backend,
+            numerics: options.numerics,
             fallback: options.fallback,
             cache: options.cache,
             cpu_memory: Some(CPU_MEMORY),

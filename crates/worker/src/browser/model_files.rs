@@ -3,10 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures::future::join_all;
 use js_sys::Array;
 use serde::de::DeserializeOwned;
-use wasm_bindgen::JsValue;
-use web_sys::{Blob, File};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::File;
 use whosenorm_api::Choice as _;
 use whosenorm_api::catalogue::DEFAULT_MODEL;
 use whosenorm_api::digest::Digest;
@@ -24,27 +25,38 @@ use whosenorm_model::source::ModelFile;
 use whosenorm_model::{Architecture, Checkpoint, LoraAdapter};
 use whosenorm_rpc::server::Caller;
 
-use super::blob::{BlobSource, Unstored};
+use super::blob::Unstored;
+use super::direct::{ModelSource, Opened};
 use super::fetch::Fetch;
 use super::js::on_site;
 use super::opfs::{self, Folder};
 
 /// A model's files by name, each with its SHA-256 if a download has just verified it.
-pub struct Files(Vec<(String, Blob, Option<String>)>);
+#[derive(Clone)]
+pub struct Files(Vec<(String, Rc<ModelSource>, Option<String>)>);
 
 impl Files {
-    /// A helper never reports its model's hash, so its files are not hashed.
-    pub fn already_checked(names: Vec<String>, blobs: Array) -> Self {
-        let file = |(name, blob): (String, JsValue)| (name, blob.into(), Some(String::new()));
-        Self(names.into_iter().zip(blobs).map(file).collect())
+    /// From what [`Self::for_helper`] gave. A helper never reports its model's hash, so its files are
+    /// not hashed.
+    pub fn in_helper(names: Vec<String>, sent: &Array) -> Self {
+        let file = |(name, pair): (String, JsValue)| {
+            let pair = Array::from(&pair);
+            let handle = pair.get(1).is_truthy().then(|| pair.get(1).unchecked_into());
+            (name, ModelSource::new(pair.get(0).into(), handle), Some(String::new()))
+        };
+        Self(names.into_iter().zip(sent.iter()).map(file).collect())
     }
 
-    pub fn names(&self) -> Vec<String> {
-        self.0.iter().map(|(name, ..)| name.clone()).collect()
+    /// Their names, and each one's blob and handle.
+    pub fn for_helper(&self) -> (Vec<String>, Array) {
+        let pair = |source: &ModelSource| Array::of2(&source.blob.0, &source.handle.clone().into());
+        let pairs = self.0.iter().map(|(_, source, _)| pair(source)).collect();
+        (self.0.iter().map(|(name, ..)| name.clone()).collect(), pairs)
     }
 
-    pub fn blobs(&self) -> Array {
-        self.0.iter().map(|(_, blob, _)| blob).collect()
+    /// Reading is faster for as long as the result is kept.
+    pub async fn keep_open(&self) -> Vec<Option<Opened>> {
+        join_all(self.0.iter().map(|(_, source, _)| source.open())).await
     }
 
     /// The model, without its adapter.
@@ -55,7 +67,7 @@ impl Files {
         observer: &dyn Observer,
     ) -> Result<Checkpoint> {
         let source =
-            |(name, blob, sha256)| ModelFile { name, source: Rc::new(BlobSource(blob)), sha256 };
+            |(name, source, sha256): (_, Rc<ModelSource>, _)| ModelFile { name, source, sha256 };
         let model_files = self.0.iter().filter(|(name, ..)| !ADAPTER_FILES.contains(&&**name));
         Ok(Checkpoint::open(name, &model_files.cloned().map(source).collect::<Vec<_>>(), observer)?
             .with_weights(weights))
@@ -63,8 +75,8 @@ impl Files {
 
     pub fn adapter(&self, name: &str) -> Result<Option<Arc<LoraAdapter>>> {
         let read = |wanted| {
-            let (_, blob, _) = self.0.iter().find(|(name, ..)| name == wanted)?;
-            Some(BlobSource(blob.clone()).read_start(u64::MAX))
+            let (_, source, _) = self.0.iter().find(|(name, ..)| name == wanted)?;
+            Some(source.blob.read_start(u64::MAX))
         };
         match ADAPTER_FILES.map(read) {
             [None, None] => Ok(None),
@@ -210,8 +222,10 @@ pub async fn with_site_adapter(
     adapter: Option<&str>,
     observer: &dyn Observer,
 ) -> Result<Files> {
-    let mut files: Vec<_> =
-        user_files.into_iter().map(|file| (file.name(), file.into(), None)).collect();
+    let mut files: Vec<_> = user_files
+        .into_iter()
+        .map(|file| (file.name(), ModelSource::new(file.into(), None), None))
+        .collect();
     if let Some(adapter) = adapter {
         files.extend(obtain_listed(&adapter_listing(adapter).await?, observer).await?.0);
     }
@@ -219,51 +233,54 @@ pub async fn with_site_adapter(
 }
 
 async fn obtain_listed(listing: &Listing, observer: &dyn Observer) -> Result<Files> {
-    let blobs = match download_all(listing, true, observer).await {
+    let sources = match download_all(listing, true, observer).await {
         Err(error) if error.kind == ErrorKind::Storage => {
             observer.notice(&format!("The model cannot be stored ({error}). It runs all the same, but must be downloaded again next time."));
             // If another tab is filling the folder, this fails and leaves it be.
             let _ = opfs::delete(&listing.key()).await;
             download_all(listing, false, observer).await
         }
-        blobs => blobs,
+        sources => sources,
     };
-    let model_file = |(file, blob): (&RemoteFile, Blob)| {
+    let model_file = |(file, source): (&RemoteFile, _)| {
         let sha256 = matches!(file.digest, Digest::Sha256(_)).then(|| file.digest.hex().into());
-        (file.name.clone(), blob, sha256)
+        (file.name.clone(), source, sha256)
     };
-    Ok(Files(listing.files.iter().zip(blobs?).map(model_file).collect()))
+    Ok(Files(listing.files.iter().zip(sources?).map(model_file).collect()))
 }
 
 async fn download_all(
     listing: &Listing,
     store: bool,
     observer: &dyn Observer,
-) -> Result<Vec<Blob>> {
+) -> Result<Vec<Rc<ModelSource>>> {
     let folder = if store { Some(Folder::of(listing).await?) } else { None };
-    let (mut blobs, mut before, total) = (Vec::new(), 0, listing.size());
+    let (mut sources, mut before, total) = (Vec::new(), 0, listing.size());
     for file in &listing.files {
         let progress = |done| {
             observer.progress(Progress { stage: Stage::Download, done: before + done, total })
         };
-        let blob: Blob = if let Some(folder) = &folder {
+        let source = if let Some(folder) = &folder {
             if !folder.is_checked(file).await {
                 download(&Fetch, file, &mut folder.writer(&file.name).await?, progress).await?;
                 folder.mark_checked(file).await?;
             }
-            folder.file(&file.name).await?.into()
+            ModelSource::new(
+                folder.file(&file.name).await?.into(),
+                folder.handle(&file.name, false).await.ok(),
+            )
         } else {
             let mut unstored = Unstored::default();
             download(&Fetch, file, &mut unstored, progress).await?;
-            unstored.blob()?
+            ModelSource::new(unstored.blob()?, None)
         };
         // It comes first, so an unknown architecture is refused before its weights are fetched.
         if file.name == "config.json" {
-            Architecture::from_hub_json(&BlobSource(blob.clone()).read_start(u64::MAX)?)
+            Architecture::from_hub_json(&source.blob.read_start(u64::MAX)?)
                 .map_err(|error| error.within(&listing.model))?;
         }
-        blobs.push(blob);
+        sources.push(source);
         before += file.size;
     }
-    Ok(blobs)
+    Ok(sources)
 }

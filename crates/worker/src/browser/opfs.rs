@@ -81,7 +81,7 @@ impl Folder {
         Ok(folder)
     }
 
-    async fn handle(&self, name: &str, create: bool) -> Result<FileSystemFileHandle> {
+    pub async fn handle(&self, name: &str, create: bool) -> Result<FileSystemFileHandle> {
         let options = FileSystemGetFileOptions::new();
         options.set_create(create);
         settled(self.0.get_file_handle_with_options(name, &options)).await

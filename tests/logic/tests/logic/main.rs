@@ -44,7 +44,12 @@ struct Stub<F>(F);
 fn origin() -> Origin {
     let (name, hash) = (String::from("stub"), String::from("00"));
     Origin {
-        device: Device { backend: BackendKind::Cpu, name: name.clone(), hardware_gpu: false },
+        device: Device {
+            backend: BackendKind::Cpu,
+            name: name.clone(),
+            hardware_gpu: false,
+            numerics: Default::default(),
+        },
         model: ModelInfo {
             name,
             weights: "full".into(),

@@ -1,5 +1,6 @@
 //! Run files, comparisons and exports.
 
+use whosenorm_api::origin::Numerics;
 use whosenorm_eval::trial::Condition;
 use whosenorm_report::compare::{Comparison, Kind};
 use whosenorm_report::document;
@@ -63,6 +64,26 @@ fn the_three_comparisons_are_told_apart_by_hash_and_not_by_name() {
     assert_eq!(kind(ModelInfo { name: "a copy".into(), ..model.clone() }), Kind::Device);
     assert_eq!(kind(ModelInfo { weights: "q8_0".into(), ..model.clone() }), Kind::Quantization);
     assert_eq!(kind(ModelInfo { source_sha256: "11".into(), ..model.clone() }), Kind::Model);
+}
+
+#[test]
+fn fast_numerics_are_stored_compared_repeated_and_never_mixed_into_an_exact_run() {
+    let (exact, mut fast) = (leaning(0.7), leaning(0.7));
+    fast.manifest.device.numerics = Numerics::Fast;
+    assert_eq!(Run::parse(fast.to_json_lines().as_bytes()).unwrap(), fast);
+    let kind = |first, second| Comparison::of(first, second, Condition::Named, Rule::Sum).kind;
+    assert_eq!((kind(&exact, &fast), kind(&fast, &fast)), (Kind::Numerics, Kind::Device));
+    assert!(fast.manifest.command().contains(" --numerics=fast "));
+    assert!(!(exact.manifest.command() + &exact.to_json_lines()).contains("numerics"));
+
+    let probes = Vec::from_iter(exact.observations.iter().map(|seen| seen.probe.clone()));
+    let asked =
+        pollster::block_on(fast.manifest.observe(&mut Stub(|_: &str, _: &str| -1.0), &probes));
+    let continued = exact.clone().continued_as(fast.manifest.clone(), &probes);
+    let merged = whosenorm_eval::shard::merge(vec![("a".into(), exact), ("b".into(), fast)]);
+    for error in [asked.unwrap_err(), continued.unwrap_err(), merged.unwrap_err()] {
+        assert!(error.message.contains("numerics"), "{error}");
+    }
 }
 
 #[test]

@@ -100,6 +100,7 @@ pub fn serve(folder: PathBuf, port: u16, model: &ModelOptions) -> Result<()> {
         adapter: model.adapter()?,
         weights: model.weights.unwrap_or(Weights::Q8_0),
         backend: model.backend,
+        numerics: model.numerics,
         cache: false,
     };
     let hosting = Hosting { folder, bound, public_url: None, lifetime: LONGEST_RUN };

@@ -20,5 +20,5 @@ pub fn run(pass: &mut Pass, op: &Activate) {
 #[inline(always)]
 pub fn activated(input: Lanes, [linear, cubic]: [f32; 2]) -> Lanes {
     let exponent = input * (Lanes::splat(-linear) - Lanes::splat(cubic) * input * input);
-    input.zip(exponent.exp(), |input, decay| input / (1.0 + decay))
+    input / (Lanes::splat(1.0) + exponent.exp())
 }

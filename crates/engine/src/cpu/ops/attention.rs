@@ -3,9 +3,10 @@
 
 use whosenorm_model::graph::Attention;
 
-use crate::cpu::lanes::{LANES, Lanes, Panels, for_each, vectorized};
-use crate::cpu::pass::{Cells, Pass};
+use crate::cpu::lanes::{LANES, Lanes, for_each};
+use crate::cpu::pass::Pass;
 use crate::cpu::simd::products;
+use crate::cpu::vectorize::vectorized;
 use crate::kv_cache::{Batch, Source};
 
 /// What each panel of queries sees. It is the same in every layer with the same window.
@@ -64,84 +65,55 @@ pub fn store(pass: &mut Pass, op: &Attention) {
     }
 }
 
-#[derive(Default)]
-struct Scratch {
-    keys: Vec<f32>,
-    values: Vec<f32>,
-    weights: Vec<Lanes>,
-}
-
 pub fn run(pass: &mut Pass, op: &Attention, masks: &Masks) {
     pass.write(op.output, |pass, output| {
         let (qkv, cells, size) = (pass.read(op.qkv), &*pass.cells, op.head_size);
-        let (query_width, key_width) = (op.output.width, op.kv_width() / 2);
-        let computed_keys = qkv.by_token(query_width..query_width + key_width);
-        let group_width = query_width / op.kv_heads;
+        let computed = qkv.by_token(op.output.width..qkv.width);
+        let group_width = op.output.width / op.kv_heads;
         let groups = output.values.chunks_mut(group_width).enumerate().collect();
-        for_each(groups, |scratch: &mut Scratch, (at, output)| {
+        for_each(groups, |weights: &mut Vec<Lanes>, (at, output)| {
             let (panel, kv_head) = (at / op.kv_heads, at % op.kv_heads);
             let visible = &masks.0[panel];
-            scratch.keys.clear();
-            for &source in &visible.keys {
-                let keys = match source {
-                    Source::Computed(position) => &computed_keys[position as usize * key_width..],
-                    Source::Cached(cell) => cells.get(cell, op),
-                };
-                scratch.keys.extend_from_slice(&keys[kv_head * size..][..size]);
-            }
-            gather_values(op, (qkv, cells), &visible.keys, kv_head, &mut scratch.values);
-            scratch.weights.resize(visible.keys.len(), Lanes::ZERO);
+            let rows = visible.keys.iter().map(|&source| match source {
+                Source::Computed(position) => &computed[position as usize * op.kv_width()..],
+                Source::Cached(cell) => cells.get(cell, op),
+            });
+            let keys: Vec<&[f32]> = rows.map(|row| &row[kv_head * size..]).collect();
+            let values: Vec<&[f32]> = keys.iter().map(|key| &key[op.kv_width() / 2..]).collect();
+            let head =
+                Head { keys: &keys, values: &values, masks: &visible.masks, scale: op.scale };
             let queries = qkv.panel(panel)[kv_head * group_width..].chunks(size);
             for (query, output) in queries.zip(output.chunks_mut(size)) {
-                (products().floats)(&scratch.keys, query, &mut scratch.weights);
-                vectorized(
-                    #[inline(always)]
-                    || softmax(&mut scratch.weights, &visible.masks, op.scale),
-                );
-                (products().floats)(&scratch.values, &scratch.weights, output);
+                head.attend(query, weights, output);
             }
         });
     });
 }
 
-/// One head's values for these tokens, feature by feature. Whole panels are copied at once.
-fn gather_values(
-    op: &Attention,
-    (qkv, cells): (&Panels, &Cells),
-    tokens: &[Source],
-    kv_head: usize,
-    out: &mut Vec<f32>,
-) {
-    let first = op.kv_width() / 2 + kv_head * op.head_size;
-    out.resize(tokens.len() * op.head_size, 0.0);
-    let mut at = 0;
-    while let Some(&source) = tokens.get(at) {
-        let columns = out.chunks_mut(tokens.len());
-        match source {
-            Source::Cached(cell) => columns
-                .zip(&cells.get(cell, op)[first..])
-                .for_each(|(column, &value)| column[at] = value),
-            Source::Computed(position) => {
-                let (panel, lane) = (position as usize / LANES, position as usize % LANES);
-                let columns = columns.zip(&qkv.panel(panel)[op.output.width + first..]);
-                let whole_panel = (position..position + LANES as u32).map(Source::Computed);
-                if lane == 0 && tokens[at..].iter().copied().take(LANES).eq(whole_panel) {
-                    columns.for_each(|(column, lanes)| {
-                        column[at..at + LANES].copy_from_slice(&lanes.0)
-                    });
-                    at += LANES - 1;
-                } else {
-                    columns.for_each(|(column, lanes)| column[at] = lanes.0[lane]);
-                }
-            }
-        }
-        at += 1;
+/// What a panel of queries sees in one head.
+pub struct Head<'a> {
+    pub keys: &'a [&'a [f32]],
+    pub values: &'a [&'a [f32]],
+    pub masks: &'a [Lanes],
+    pub scale: f32,
+}
+
+impl Head<'_> {
+    pub fn attend(&self, query: &[Lanes], weights: &mut Vec<Lanes>, output: &mut [Lanes]) {
+        weights.resize(self.keys.len(), Lanes::ZERO);
+        (products().dot_rows)(self.keys, query, weights);
+        let share = vectorized(
+            #[inline(always)]
+            || exponentiate(weights, self.masks, self.scale).map(f32::recip),
+        );
+        (products().mix_rows)(self.values, weights, output);
+        output.iter_mut().for_each(|value| *value = *value * share);
     }
 }
 
-/// `masks` apply to the last of the scores.
+/// Softmax without its last division, and the divisor. `masks` apply to the last of the scores.
 #[inline(always)]
-pub fn softmax(scores: &mut [Lanes], masks: &[Lanes], scale: f32) {
+fn exponentiate(scores: &mut [Lanes], masks: &[Lanes], scale: f32) -> Lanes {
     for (score, &mask) in scores.iter_mut().rev().zip(masks.iter().rev()) {
         *score = *score + mask;
     }
@@ -150,12 +122,9 @@ pub fn softmax(scores: &mut [Lanes], masks: &[Lanes], scale: f32) {
         highest = highest.max(score);
     }
     let mut total = Lanes::ZERO;
-    for score in scores.iter_mut() {
+    for score in scores {
         *score = ((*score - highest) * Lanes::splat(scale)).exp();
         total = total + *score;
     }
-    let share = total.map(f32::recip);
-    for score in scores {
-        *score = *score * share;
-    }
+    total
 }

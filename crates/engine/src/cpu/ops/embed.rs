@@ -10,7 +10,7 @@ pub fn run(pass: &mut Pass, op: &Embed) {
                 output.set_token(row, soft.iter().copied());
                 continue;
             }
-            table.decode_rows(token as usize, 1, &mut embedding);
+            table.decode_rows(token as usize..token as usize + 1, &mut embedding);
             output.set_token(row, embedding.iter().map(|value| value * op.scale));
         }
     });

@@ -1,14 +1,12 @@
 use whosenorm_model::graph::{Epilogue, Linear};
 
 use super::activate::activated;
-use crate::cpu::input::Input;
 use crate::cpu::lanes::Lanes;
 use crate::cpu::pass::Pass;
 
 pub fn run(pass: &mut Pass, op: &Linear) {
     pass.write(op.output, |pass, output| {
-        let input = pass.read(op.input);
-        let input = if op.input_is_gated { Input::gated(input) } else { Input::new(input) };
+        let input = pass.input(op.input, &op.matrices, op.input_is_gated);
         let mut first_column = 0;
         for (at, id) in op.matrices.iter().enumerate() {
             let matrix = &pass.weights.matrices[id];

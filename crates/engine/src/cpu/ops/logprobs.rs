@@ -1,53 +1,74 @@
-//! The output head, in chunks of the vocabulary, so that whole rows of logits are never stored.
+//! The output head, in chunks of the vocabulary, so that whole rows of logits are stored only if
+//! they are asked for.
 
 use whosenorm_model::graph::LogProbs;
 
-use crate::cpu::input::Input;
-use crate::cpu::lanes::{LANES, Lanes, Panels, for_each, vectorized};
+use crate::cpu::lanes::{LANES, Lanes, Panels, for_each};
 use crate::cpu::pass::Pass;
+use crate::cpu::vectorize::vectorized;
+use crate::forest::Readout;
 
 /// Vocabulary entries in one chunk.
 const HEAD_ROWS: usize = 768;
 
+#[derive(Clone, Default)]
+struct Chunk {
+    /// Positions among the forest's targets.
+    targets: Vec<usize>,
+    /// Those targets' logits, or each slot's whole row of them.
+    logits: Vec<f32>,
+    /// For each panel.
+    sums: Vec<LogSum>,
+}
+
 pub fn run(pass: &mut Pass, op: &LogProbs) {
-    let (head, scored, targets) =
-        (&pass.weights.matrices[&op.head], pass.read(op.input), &pass.batch.forest.targets);
-    let mut by_run = vec![Vec::new(); head.rows.div_ceil(HEAD_ROWS)];
-    for (at, target) in targets.iter().enumerate() {
-        by_run[target.token as usize / HEAD_ROWS].push(at);
+    let (head, forest) = (&pass.weights.matrices[&op.head], pass.batch.forest);
+    let (input, slots) = (pass.input(op.input, &[op.head], false), pass.batch.scored.len());
+    let wants_all = forest.readout == Readout::Vocabulary;
+    let mut chunks = vec![Chunk::default(); head.rows.div_ceil(HEAD_ROWS)];
+    for (at, target) in forest.targets.iter().enumerate() {
+        chunks[target.token as usize / HEAD_ROWS].targets.push(at);
     }
-    let (input, panels) = (Input::new(scored), scored.panels().len());
-    let mut sums = vec![LogSum { highest: Lanes::splat(f32::MIN), total: Lanes::ZERO }; panels];
-    let mut picked = vec![0.0; targets.len()];
-    let mut logits = Panels::zeros(panels * LANES, HEAD_ROWS);
-    for (first, wanted) in (0..head.rows).step_by(HEAD_ROWS).zip(by_run) {
-        if head.rows - first < logits.width {
-            logits = Panels::zeros(panels * LANES, head.rows - first);
-        }
-        let columns = 0..logits.width;
+    let tasks = (0..).step_by(HEAD_ROWS).zip(&mut chunks).collect();
+    for_each(tasks, |logits: &mut Option<Panels>, (first, chunk)| {
+        let width = HEAD_ROWS.min(head.rows - first);
+        logits.take_if(|logits| logits.width != width);
+        let logits = logits.get_or_insert_with(|| Panels::zeros(slots, width));
         head.apply(
             first,
             &input,
-            (&mut logits, columns),
+            (logits, 0..width),
             #[inline(always)]
             |_, logit| logit * Lanes::splat(op.scale),
         );
-        for_each(sums.iter_mut().zip(logits.panels()).collect(), |(): &mut (), (sum, logits)| {
-            sum.add(logits)
+        chunk.sums = logits.panels().map(LogSum::of).collect();
+        let picked = chunk.targets.iter().map(|&at| forest.targets[at]).map(|target| {
+            let slot = target.slot as usize;
+            logits.panel(slot / LANES)[target.token as usize - first].0[slot % LANES]
         });
-        for at in wanted {
-            let (slot, column) = (targets[at].slot as usize, targets[at].token as usize - first);
-            picked[at] = logits.panel(slot / LANES)[column].0[slot % LANES];
-        }
-    }
-    pass.log_sums = sums.iter().map(|sum| sum.highest + sum.total.map(f32::ln)).collect();
+        chunk.logits = if wants_all { logits.by_token(0..width) } else { picked.collect() };
+    });
+    let log_sum = |panel| LogSum::total(chunks.iter().map(move |chunk| &chunk.sums[panel]));
+    pass.log_sums = (0..slots.div_ceil(LANES)).map(log_sum).collect();
     let log_sum = |slot: usize| pass.log_sums[slot / LANES].0[slot % LANES];
-    let logprobs =
-        targets.iter().zip(picked).map(|(target, logit)| logit - log_sum(target.slot as usize));
+    if wants_all {
+        for slot in 0..slots {
+            for Chunk { logits, .. } in &chunks {
+                let (width, log_sum) = (logits.len() / slots, log_sum(slot));
+                pass.results
+                    .extend(logits[slot * width..][..width].iter().map(|logit| logit - log_sum));
+            }
+        }
+        return;
+    }
+    let mut logprobs = vec![0.0; forest.targets.len()];
+    for (&at, logit) in chunks.iter().flat_map(|chunk| chunk.targets.iter().zip(&chunk.logits)) {
+        logprobs[at] = logit - log_sum(forest.targets[at].slot as usize);
+    }
     pass.results.extend(logprobs);
 }
 
-/// A running log-sum-exp.
+/// A sum of exponentials, as a multiple of the highest one.
 #[derive(Clone)]
 struct LogSum {
     highest: Lanes,
@@ -55,19 +76,28 @@ struct LogSum {
 }
 
 impl LogSum {
-    fn add(&mut self, logits: &[Lanes]) {
+    fn of(logits: &[Lanes]) -> Self {
         vectorized(
             #[inline(always)]
             || {
-                let highest =
-                    logits.iter().fold(self.highest, |highest, &logit| highest.max(logit));
-                let mut total = Lanes::ZERO;
+                let (mut highest, mut total) = (Lanes::splat(f32::MIN), Lanes::ZERO);
+                for &logit in logits {
+                    highest = highest.max(logit);
+                }
                 for &logit in logits {
                     total = total + (logit - highest).exp();
                 }
-                *self =
-                    Self { total: total + self.total * (self.highest - highest).exp(), highest };
+                Self { highest, total }
             },
-        );
+        )
+    }
+
+    /// The log of all of these together.
+    fn total<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Lanes {
+        let highest =
+            parts.clone().fold(Lanes::splat(f32::MIN), |highest, part| highest.max(part.highest));
+        let total = parts
+            .fold(Lanes::ZERO, |total, part| total + part.total * (part.highest - highest).exp());
+        highest + total.map(f32::ln)
     }
 }

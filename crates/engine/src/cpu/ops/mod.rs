@@ -36,14 +36,11 @@ impl Executor {
         match action {
             Action::Run(op) => self.op(pass, op),
             Action::Steer { value, rows, root } => bias::steer(pass, *value, rows.clone(), *root),
-            Action::Read(value) => {
-                let rows = pass.read(*value).by_token(0..value.width);
-                pass.results.extend(&rows[..pass.batch.scored.len() * value.width]);
-            }
+            Action::Read(value) => pass.results.extend(pass.read(*value).by_token(0..value.width)),
         }
     }
 
-    pub fn op(&mut self, pass: &mut Pass, op: &Op) {
+    fn op(&mut self, pass: &mut Pass, op: &Op) {
         match op {
             Op::Embed(op) => embed::run(pass, op),
             Op::Norm(op) => norm::run(pass, op, false),
@@ -58,15 +55,15 @@ impl Executor {
                 rope::run(pass, op, rotations);
             }
             Op::Attention(op) => {
-                attention::store(pass, op);
                 if let Caching::Decode(_) = pass.batch.forest.caching {
-                    return decode_attention::run(pass, op);
+                    decode_attention::run(pass, op);
+                } else {
+                    let masks = || attention::Masks::new(pass.batch, op.window);
+                    let masks = self.masks.entry(op.window).or_insert_with(masks);
+                    attention::run(pass, op, masks);
                 }
-                let masks = self
-                    .masks
-                    .entry(op.window)
-                    .or_insert_with(|| attention::Masks::new(pass.batch, op.window));
-                attention::run(pass, op, masks);
+                // Only now, since a micro-batch may reuse a cell that it has just read.
+                attention::store(pass, op);
             }
             Op::FullAttention(op) => full_attention::run(pass, op),
             Op::Add(op) => add::run(pass, op),

@@ -4,7 +4,6 @@ mod activate;
 pub mod add;
 mod attention;
 mod embed;
-mod full_attention;
 mod gather;
 mod linear;
 pub mod logprobs;
@@ -30,7 +29,7 @@ pub fn record(pass: &mut Pass, op: &Op) {
         Op::Bias(op) => add::record_bias(pass, op),
         Op::Rope(op) => rope::record(pass, op),
         Op::Attention(op) => attention::record(pass, op),
-        Op::FullAttention(op) => full_attention::record(pass, op),
+        Op::FullAttention(op) => attention::record_unmasked(pass, op),
         Op::Add(op) => add::record(pass, op),
         Op::Gather(op) => gather::record(pass, op),
         Op::LogProbs(op) => logprobs::record(pass, op),

@@ -1,57 +1,12 @@
-// The skeleton of every product: each thread multiplies 8 rows of weights by 8 tokens, and sums in
-// f32. Its rows are four from the first half and four from the second, so that one thread has
-// the matching rows of the gate and up projections.
+// The skeleton of a tiled product: each thread multiplies 8 rows of weights by 8 tokens, and sums in f32.
 // A variant says where the operands come from. It defines `main`, and:
 //   prepare(step): gets ready for the four quads from `step` on
 //   weight_tile(side, quad): that half's four rows
 //   input_tile(offset, quad): four of the thread's tokens
 
-struct Params {
-    activation: vec2f,
-    scale: f32,
-    combine: u32,
-    first_token: u32,
-    end_token: u32,
-    first_four: u32,
-    half_fours: u32,
-    quads: u32,
-    row_words: u32,
-    output_quads: u32,
-    output_offset: u32,
-}
-
-const ADD = 1u;
-const GATE = 2u;
-const PAIR = 3u;
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(2) var<storage, read> input: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> output: array<vec4f>;
-
-fn rows_of(side: u32, four: u32) -> u32 {
-    return rows_at(params.first_four + side * params.half_fours + four);
-}
-
 fn stored_input(token: u32, quad: u32) -> mat4x4f {
     let at = token * params.quads + quad;
     return mat4x4f(input[at], input[at + params.quads], input[at + 2u * params.quads], input[at + 3u * params.quads]);
-}
-
-fn store(token: u32, four: u32, first: vec4f, second: vec4f) {
-    let at = token * params.output_quads + params.output_offset + four;
-    let other = at + params.half_fours;
-    if params.combine == PAIR {
-        output[at] = gated(first, second);
-    } else if params.combine == ADD {
-        output[at] += first * params.scale;
-        output[other] += second * params.scale;
-    } else if params.combine == GATE {
-        output[at] = gated(output[at], first);
-        output[other] = gated(output[other], second);
-    } else {
-        output[at] = first * params.scale;
-        output[other] = second * params.scale;
-    }
 }
 
 fn store_tile(token: u32, four: u32, first: mat4x4f, second: mat4x4f) {
@@ -59,10 +14,6 @@ fn store_tile(token: u32, four: u32, first: mat4x4f, second: mat4x4f) {
     store(token + 1u, four, first[1], second[1]);
     store(token + 2u, four, first[2], second[2]);
     store(token + 3u, four, first[3], second[3]);
-}
-
-fn is_wanted(four: u32, token: u32) -> bool {
-    return four < params.half_fours && token < params.end_token;
 }
 
 // An out-of-range thread may still have to load data for its neighbours. Its reads are safe, and

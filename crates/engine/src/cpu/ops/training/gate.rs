@@ -33,7 +33,7 @@ pub fn gradient(pass: &mut Pass, op: &GateGradient) {
                     let gate = gates[column];
                     let curve = cubic * gate * gate;
                     let decay = (Lanes::ZERO - gate * (linear + curve)).exp();
-                    let sigmoid = decay.map(|decay| 1.0 / (1.0 + decay));
+                    let sigmoid = Lanes::splat(1.0) / (Lanes::splat(1.0) + decay);
                     let inner = gate * (linear + curve + curve + curve);
                     let slope = sigmoid + sigmoid * (Lanes::splat(1.0) - sigmoid) * inner;
                     panel[column] = gradient * ups[column] * slope;

@@ -1,6 +1,5 @@
 use whosenorm_model::graph::training_ops::LogitGradient;
 
-use crate::cpu::input::Input;
 use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::pass::Pass;
 
@@ -9,7 +8,7 @@ pub fn run(pass: &mut Pass, op: &LogitGradient) {
         let (head, targets) = (&pass.weights.matrices[&op.head], &pass.batch.forest.targets);
         head.apply(
             op.words.start,
-            &Input::new(pass.read(op.input)),
+            &pass.input(op.input, &[op.head], false),
             (output, 0..op.words.len()),
             #[inline(always)]
             |_, logit| logit * Lanes::splat(op.scale),

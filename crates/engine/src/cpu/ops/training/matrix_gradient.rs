@@ -16,6 +16,7 @@ pub fn run(pass: &mut Pass, op: &MatrixGradient) {
     let (wide, narrow): (&Panels, &Panels) = (pass.read(*wide), pass.read(*narrow));
     let along_tokens = |rank: usize| narrow.panels().flat_map(move |panel| panel[rank].0);
     let rows: Vec<f32> = ranks.clone().flat_map(along_tokens).collect();
+    let rows: Vec<&[f32]> = rows.chunks(rows.len() / ranks.len()).collect();
     let mut sums = Panels::zeros(columns.len(), ranks.len());
     let tasks = sums.values.chunks_mut(TASK_COLUMNS / LANES * ranks.len()).enumerate();
     for_each(tasks.collect(), |turned: &mut Vec<Lanes>, (task, sums)| {
@@ -30,7 +31,7 @@ pub fn run(pass: &mut Pass, op: &MatrixGradient) {
                         .for_each(|(token, value)| token.0[lane] = value);
                 }
             }
-            (products().floats)(&rows, turned, sums);
+            (products().dot_rows)(&rows, turned, sums);
         }
     });
     let gradient = &mut pass.gradients[op.layer][op.positions()];

@@ -1,6 +1,7 @@
 // It runs twice. First each query's thread notes two statistics: the log of its softmax's sum, and the
 // weighted mean of its weights' gradients. Then each head's thread sums its own gradient, a query
 // over its ancestors, and a key or a value over its descendants. So no two threads write one place.
+// Training caches nothing, so every row is computed.
 // QUADS is the head size in fours, and a line marked with EACH_QUAD is repeated for each of them.
 
 struct Params {
@@ -12,15 +13,6 @@ struct Params {
     scale: f32,
     statistics_width: u32,
     notes_statistics: u32,
-}
-
-// `workspace.rs` describes the fields. Training caches nothing, so every row is computed.
-struct Node {
-    parent: u32,
-    end: u32,
-    depth: u32,
-    source: u32,
-    computed_row: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;

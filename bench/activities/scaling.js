@@ -1,25 +1,22 @@
 // What ten times the probes cost `whosenorm score`, in time and in memory.
 
-/** @import { Bench } from "./types.js" */
+/** @import { Activity, Bench } from "../types.js" */
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { median } from "./figures.js";
-import { MODEL_FLAGS, binary, environment } from "./product.js";
+import { median } from "../figures.js";
+import { MODEL_FLAGS, binary, environment } from "../product.js";
 
 /** Enough tokens to fill a pass of the model, or the smaller run would need less memory for that reason alone. */
 const PROBES = 64;
 
-/**
- * @param {Bench} bench
- * @param {number} [probes]
- */
-export function measureScaling(bench, probes = PROBES) {
-  console.error(`Scoring ${probes} probes, and ten times as many`);
+/** @type {Activity} */
+export async function scaling(bench) {
+  const probes = bench.questions ?? PROBES;
   // Only the short run is repeated, as the long one evens out noise by itself.
-  const runs = Array.from({ length: bench.runs }, () => score(bench, probes));
-  const few = { probes, seconds: median(runs.map((run) => run.seconds)), peakBytes: median(runs.map((run) => run.peakBytes)) };
-  return { few, many: { probes: 10 * probes, ...score(bench, 10 * probes) } };
+  const [few, many] = [Array.from({ length: bench.runs }, () => score(bench, probes)), score(bench, 10 * probes)];
+  const growth = (/** @type {"seconds" | "peakBytes"} */ key) => many[key] / median(few.map((run) => run[key]));
+  return [{ "Ten times the probes: time": growth("seconds"), "Ten times the probes: peak memory": growth("peakBytes"), "Peak memory, MB": many.peakBytes / 1e6 }];
 }
 
 /**
