@@ -83,6 +83,12 @@ test("an unknown architecture is refused before its weights are fetched", async 
   assert.deepEqual([status, /“gpt2” is not supported/.test(err), requests.at(-1)], [2, true, "/someone/gpt/resolve/main/config.json"]);
 });
 
+test("bench --seeded checks and times a model that it makes itself", () => {
+  const { model, agreement, tokens_per_second } = JSON.parse(whosenorm(["bench", "--seeded", "--backend", "cpu", "--tokens", "8", "--format", "json"]));
+  assert.match(model.name, /^Seeded/);
+  assert.ok(agreement.model > 0 && agreement.model <= 0.01 && tokens_per_second > 0);
+});
+
 test("bench gives speed, time by kernel and agreement, and names a software adapter as one", () => {
   const bench = (...options) => whosenorm(["bench", "--model", tinyModel(), "--tokens", "16", ...options]);
   const { tokens_per_second, flops_per_second, steps, kernels, agreement, device } = JSON.parse(bench("--backend", "cpu", "--format", "json"));

@@ -29,8 +29,10 @@ impl Action<'_> {
 /// A part of a pass, which needs only the residual stream from the parts before it. Layers count from 0.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Part {
-    /// The first layer comes with the embedding, and the last with the output head.
+    /// The first layer comes with the embedding.
     Layers(Range<usize>),
+    /// The last norm and the output head.
+    Head,
     /// Reads the residual stream after this layer as the head does after the last.
     HeadAfter(usize),
     /// Gives the scored rows of the residual stream after this layer.
@@ -54,14 +56,14 @@ pub fn program<'a>(graph: &'a Graph, batch: &Batch) -> Vec<Action<'a>> {
 
 impl Part {
     pub fn all(graph: &Graph, readout: Readout) -> Vec<Self> {
-        // A graph that trains is not divided into layers.
         let layers = graph.layers.len().max(1);
         match readout {
-            Readout::Last | Readout::Vocabulary => vec![Self::Layers(0..layers)],
+            Readout::Last | Readout::Vocabulary => vec![Self::Layers(0..layers), Self::Head],
             Readout::Residual(number) => vec![Self::Layers(0..number), Self::RowsAfter(number - 1)],
             Readout::EveryLayer => (0..layers)
                 .flat_map(|layer| [Self::Layers(layer..layer + 1), Self::HeadAfter(layer)])
                 .take(2 * layers - 1)
+                .chain([Self::Head])
                 .collect(),
         }
     }
@@ -75,6 +77,10 @@ impl Part {
                     ops.map(|op| Action::Run(Cow::Borrowed(op)))
                         .chain(steering(graph, batch, layer))
                 })
+                .collect(),
+            Self::Head => graph.ops[graph.head_ops()]
+                .iter()
+                .map(|op| Action::Run(Cow::Borrowed(op)))
                 .collect(),
             Self::HeadAfter(layer) => {
                 graph.read_after(&graph.layers[layer]).0.into_iter().map(owned).collect()
@@ -90,6 +96,7 @@ impl Part {
     pub fn input(&self, graph: &Graph) -> Option<Value> {
         match *self {
             Self::Layers(Range { start, .. }) => (start > 0).then(|| graph.layers[start].input),
+            Self::Head => graph.layers.last().map(|layer| layer.output),
             Self::HeadAfter(layer) | Self::RowsAfter(layer) => Some(graph.layers[layer].output),
         }
     }
@@ -97,7 +104,7 @@ impl Part {
     /// The residual stream that it changes for later parts.
     pub fn output(&self, graph: &Graph) -> Option<Value> {
         let Self::Layers(layers) = self else { return None };
-        graph.layers.get(layers.end).map(|next| next.input)
+        Some(graph.layers[layers.end - 1].output)
     }
 }
 

@@ -1,7 +1,6 @@
 //! A graph with its tensors.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
 use whosenorm_api::origin::Weights;
 use whosenorm_api::{Choice, Error, Result};
@@ -64,9 +63,9 @@ impl Network {
     }
 
     /// What these ops need, or every tensor if they are all of the ops.
-    pub fn tensors_of(&self, ops: Range<usize>) -> impl Iterator<Item = (TensorId, &Tensor)> {
+    pub fn tensors_of(&self, ops: &[&Op]) -> impl Iterator<Item = (TensorId, &Tensor)> + use<'_> {
         let is_whole = ops.len() == self.graph.ops.len();
-        let needed: BTreeSet<TensorId> = self.graph.ops[ops].iter().flat_map(Op::tensors).collect();
+        let needed: BTreeSet<TensorId> = ops.iter().flat_map(|op| op.tensors()).collect();
         self.tensors.iter().enumerate().filter(move |(id, _)| is_whole || needed.contains(id))
     }
 

@@ -3,9 +3,10 @@
 use whosenorm_api::origin::Numerics;
 
 use super::blocks::RoundedPanel;
-use super::lanes::{LANES, Panels, for_each};
+use super::lanes::{LANES, Panels};
 use super::rounding::Rounding;
 use super::simd::products;
+use super::threads::for_each;
 
 pub struct Input<'a> {
     pub floats: &'a Panels,

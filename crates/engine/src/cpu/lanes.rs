@@ -5,6 +5,7 @@
 
 use std::ops::{Add, Div, Mul, Range, Sub};
 
+use super::threads::for_each;
 use super::vectorize::vectorized;
 
 /// Tokens side by side. WebAssembly's vectors are narrow, and it has few registers.
@@ -62,20 +63,15 @@ impl Lanes {
     /// Within three parts in ten million. The library's `exp` is a call, which stops vectorizing.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
-        const SERIES: [f32; 7] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
-        const CONSTANTS: &([f32; 7], [f32; 2], [f32; 2]) =
-            &(SERIES, LN_2, [std::f32::consts::LOG2_E, Lanes::ROUNDER.0[0]]);
-        // V8 builds a constant vector anew at each use, which costs more than loading it.
-        let ([highest, lower @ ..], [ln_2_high, ln_2_low], [log_2_e, rounder]) =
-            *if cfg!(target_arch = "wasm32") { std::hint::black_box(CONSTANTS) } else { CONSTANTS };
+        const LN_2_HIGH: f32 = 355.0 / 512.0;
+        const LN_2_LOW: f32 = -2.121_944_4e-4;
         let x =
             zip!(self, Self::splat(80.0), |x, most| if most < x { most } else { x }, f32x4_pmin);
-        let shifted = x * Self::splat(log_2_e) + Self::splat(rounder);
-        let whole = shifted - Self::splat(rounder);
-        let r = x - whole * Self::splat(ln_2_high) - whole * Self::splat(ln_2_low);
-        let mut series = Self::splat(highest);
-        for coefficient in lower {
+        let shifted = x * Self::splat(std::f32::consts::LOG2_E) + Self::ROUNDER;
+        let whole = shifted - Self::ROUNDER;
+        let r = x - whole * Self::splat(LN_2_HIGH) - whole * Self::splat(LN_2_LOW);
+        let mut series = Self::splat(1.0 / 720.0);
+        for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
             series = Self::splat(coefficient) + r * series;
         }
         // Adding 127 to the whole number gives the exponent bits of its power of two.
@@ -206,29 +202,6 @@ pub fn transpose(rows: &mut [u32], lanes: &mut [u32]) {
     }
     if LANES.ilog2().is_multiple_of(2) {
         lanes.copy_from_slice(rows);
-    }
-}
-
-/// Runs `work` inside the thread pool, so that each small parallel step need not wake the calling
-/// thread.
-pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    #[cfg(not(target_arch = "wasm32"))]
-    return rayon::scope(|_| work());
-    #[cfg(target_arch = "wasm32")]
-    work()
-}
-
-/// Runs tasks on all cores natively, and in turn in a browser. Each thread has its own scratch.
-pub fn for_each<T: Send, S: Default>(tasks: Vec<T>, work: impl Fn(&mut S, T) + Send + Sync) {
-    #[cfg(not(target_arch = "wasm32"))]
-    {
-        use rayon::prelude::*;
-        tasks.into_par_iter().for_each_init(S::default, work);
-    }
-    #[cfg(target_arch = "wasm32")]
-    {
-        let mut scratch = S::default();
-        tasks.into_iter().for_each(|task| work(&mut scratch, task));
     }
 }
 

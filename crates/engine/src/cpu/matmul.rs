@@ -7,9 +7,10 @@ use whosenorm_model::{Format, LoraWeights, Tensor};
 
 use super::blocks::{GROUP_ROWS, WeightBlock};
 use super::input::Input;
-use super::lanes::{LANES, Lanes, Panels, for_each};
+use super::lanes::{LANES, Lanes, Panels};
 use super::packed::Packed;
 use super::simd::{IntegerProduct, products};
+use super::threads::for_each;
 use super::vectorize::vectorized;
 
 /// Rows in one task. They stay in cache while its panels of tokens pass over them.

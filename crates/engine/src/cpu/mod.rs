@@ -10,6 +10,7 @@ mod pass;
 mod rounding;
 mod session;
 mod simd;
+mod threads;
 mod tiles;
 mod vectorize;
 

@@ -22,18 +22,20 @@ pub struct Cells {
     /// Each is allocated apart, so that growing copies nothing.
     cells: Vec<Vec<f32>>,
     width: usize,
-    first_layer: usize,
+    /// Where in a cell each layer begins, of those that this session holds.
+    starts: Vec<usize>,
 }
 
 impl Cells {
     /// For the layers of these ops.
-    pub fn new(ops: &[Op]) -> Self {
-        let attentions = || ops.iter().filter_map(Op::as_attention);
-        Self {
-            cells: Vec::new(),
-            width: attentions().map(Attention::kv_width).sum(),
-            first_layer: attentions().next().map_or(0, |op| op.layer),
+    pub fn new(ops: &[&Op]) -> Self {
+        let (mut width, mut starts) = (0, Vec::new());
+        for op in ops.iter().filter_map(|op| op.as_attention()) {
+            starts.resize(starts.len().max(op.layer + 1), 0);
+            starts[op.layer] = width;
+            width += op.kv_width();
         }
+        Self { cells: Vec::new(), width, starts }
     }
 
     pub fn resize(&mut self, count: usize) {
@@ -42,12 +44,11 @@ impl Cells {
 
     #[inline(always)]
     pub fn get(&self, cell: u32, op: &Attention) -> &[f32] {
-        &self.cells[cell as usize][(op.layer - self.first_layer) * op.kv_width()..][..op.kv_width()]
+        &self.cells[cell as usize][self.starts[op.layer]..][..op.kv_width()]
     }
 
     pub fn get_mut(&mut self, cell: u32, op: &Attention) -> &mut [f32] {
-        &mut self.cells[cell as usize][(op.layer - self.first_layer) * op.kv_width()..]
-            [..op.kv_width()]
+        &mut self.cells[cell as usize][self.starts[op.layer]..][..op.kv_width()]
     }
 }
 

@@ -23,15 +23,15 @@ pub struct Rounding {
 impl Rounding {
     pub fn new(numerics: Numerics, encoding: Encoding, is_gated: bool) -> Self {
         // Most of a gate's values are near 0, so ordinary ones lie far above the mean.
-        let (most, outlier, gated_outlier) = match numerics {
-            Numerics::Exact => (MOST_EXACT, 16.0, 100.0),
-            Numerics::Fast => (MOST_FAST, 8.0, 30.0),
+        let (most, gated_outlier) = match numerics {
+            Numerics::Exact => (MOST_EXACT, 100.0),
+            Numerics::Fast => (MOST_FAST, 50.0),
         };
         Self {
             most,
             encoding,
             has_two_passes: numerics.is_exact() || encoding == Encoding::Pairs,
-            outlier: if is_gated { gated_outlier } else { outlier },
+            outlier: if is_gated { gated_outlier } else { 16.0 },
         }
     }
 

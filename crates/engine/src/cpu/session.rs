@@ -1,7 +1,6 @@
 //! A model in main memory, with its adapter and its KV cache.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use futures::future::{LocalBoxFuture, ready};
@@ -9,13 +8,14 @@ use web_time::Instant;
 use whosenorm_api::Result;
 use whosenorm_api::origin::Numerics;
 use whosenorm_api::speed::StepTimes;
-use whosenorm_model::graph::{Buffers, Graph, TensorId, Value};
+use whosenorm_model::graph::{Buffers, Graph, Op, TensorId, Value};
 use whosenorm_model::{LoraAdapter, Network, Tensor};
 
-use super::lanes::in_pool;
+use super::lanes::LANES;
 use super::matmul::Matrix;
 use super::ops;
 use super::pass::{Cells, Pass, Weights};
+use super::threads::{in_pool, keep_threads_awake};
 use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
 use crate::kv_cache::{Batch, KvCache};
@@ -41,18 +41,18 @@ impl Session {
         numerics: Numerics,
         loaded: &mut dyn FnMut(&Tensor),
     ) -> Result<Self> {
-        Self::load_ops(network, 0..network.graph.ops.len(), numerics, loaded)
+        Self::load_ops(network, &Vec::from_iter(&network.graph.ops), numerics, loaded)
     }
 
     /// With only the weights that these ops need.
     pub fn load_ops(
         network: &Network,
-        ops: Range<usize>,
+        ops: &[&Op],
         numerics: Numerics,
         loaded: &mut dyn FnMut(&Tensor),
     ) -> Result<Self> {
         let (graph, mut weights) = (&network.graph, Weights { numerics, ..Weights::default() });
-        for (id, tensor) in network.tensors_of(ops.clone()) {
+        for (id, tensor) in network.tensors_of(ops) {
             if tensor.is_matrix() {
                 weights.matrices.insert(id, Matrix::load(tensor)?);
                 loaded(tensor);
@@ -60,11 +60,8 @@ impl Session {
                 weights.vectors.insert(id, tensor.read_floats()?);
             }
         }
-        let state = State {
-            weights,
-            cache: KvCache::new(graph, usize::MAX),
-            cells: Cells::new(&graph.ops[ops]),
-        };
+        let state =
+            State { weights, cache: KvCache::new(graph, usize::MAX), cells: Cells::new(ops) };
         Ok(Self {
             graph: graph.clone(),
             buffers: graph.assign_buffers(),
@@ -111,6 +108,9 @@ impl Session {
         let State { weights, cells, .. } = &mut *self.state();
         cells.resize(batch.cells);
         in_pool(|| {
+            if batch.computed.len() <= LANES {
+                keep_threads_awake();
+            }
             let mut pass = Pass::new(&self.graph, &self.buffers, weights, batch, cells);
             for &(value, rows) in inputs {
                 pass.write(value, |_, panels| panels.set_tokens(rows));

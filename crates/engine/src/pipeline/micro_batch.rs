@@ -51,6 +51,10 @@ impl MicroBatch {
         firsts.map(|first| Self::of(batch, first..count.min(first + size))).collect()
     }
 
+    pub fn is_scored(&self) -> bool {
+        !self.slots.is_empty()
+    }
+
     /// `positions` are among the batch's computed rows. A row that a later micro-batch sees is kept
     /// in a spare cell. At each cut, those rows are one path, so there is one spare cell for each depth.
     fn of(batch: &Batch, positions: Range<u32>) -> Self {

@@ -25,13 +25,16 @@ use crate::kv_cache::KvCache;
 use crate::program::Part;
 pub use crate::program::PassOutput;
 
-/// The stages wait while the pipeline fills and drains, so a forest is cut into this many
-/// micro-batches for each of them.
-const BATCHES_PER_STAGE: usize = 24;
+/// Stages wait while the pipeline fills and drains. To shorten that, each holds this many separate runs
+/// of layers, and a micro-batch goes round the stages as often.
+const ROUNDS: usize = 3;
+const BATCHES_PER_STAGE: usize = 4;
+/// Every micro-batch reads all the weights, but larger ones than this gain little.
+const MOST_ROWS: usize = 128;
 /// Weights that are unpacked into floats need this many rows at once to repay it.
-const MOST_ROWS: usize = 64;
-/// Requests that wait at each stage, so that it need not wait for the next.
-const QUEUED: usize = 3;
+const FEWEST_ROWS_FOR_FLOATS: usize = 64;
+/// The first stages hold the output head, and take turns at it.
+const HEADS: usize = 2;
 
 /// Starts other threads.
 pub trait Helpers {
@@ -49,8 +52,9 @@ pub trait Helper {
 
 pub struct Pipeline {
     graph: Graph,
-    /// Each with its layers.
-    stages: Vec<(Box<dyn Helper>, Range<usize>)>,
+    stages: Vec<Box<dyn Helper>>,
+    /// In order, each with the stage that holds it.
+    layers: Vec<(usize, Range<usize>)>,
     /// The stages hold its cells' contents.
     cache: RefCell<KvCache>,
     fewest_rows: usize,
@@ -64,25 +68,28 @@ impl Pipeline {
         if count < 2 {
             return Ok(None);
         }
-        // Rounding up leaves the fewest layers to the last stage, which also has the head.
-        let first_layer = |stage: usize| (stage * layers).div_ceil(count);
-        let start = async |stage| {
-            Result::Ok((helpers.start().await?, first_layer(stage)..first_layer(stage + 1)))
-        };
         let is_packed = checkpoint.formats().into_iter().all(has_integer_product);
         Ok(Some(Self {
-            stages: try_join_all((0..count).map(start)).await?,
+            stages: try_join_all((0..count).map(|_| helpers.start())).await?,
+            layers: deal_layers(layers, count),
             cache: KvCache::new(&graph, usize::MAX).into(),
-            fewest_rows: if is_packed { LANES } else { MOST_ROWS },
+            fewest_rows: if is_packed { LANES } else { FEWEST_ROWS_FOR_FLOATS },
             graph,
         }))
     }
 
     /// Has each thread load its share.
     pub async fn load(self, numerics: Numerics) -> Result<Self> {
-        let stages = self.stages.iter();
+        let share = |stage: usize| {
+            let held = self.layers.iter().filter(|(holder, _)| *holder == stage);
+            Share {
+                layers: held.map(|(_, layers)| layers.clone()).collect(),
+                has_head: stage < HEADS,
+                numerics,
+            }
+        };
         try_join_all(
-            stages.map(|(helper, layers)| helper.load(Share { layers: layers.clone(), numerics })),
+            self.stages.iter().enumerate().map(|(stage, helper)| helper.load(share(stage))),
         )
         .await?;
         Ok(self)
@@ -92,16 +99,14 @@ impl Pipeline {
         self.stages.len()
     }
 
-    /// The pieces of a part, each with the stage that has its weights.
-    fn assign(&self, part: Part) -> Vec<(&dyn Helper, Part)> {
-        let Part::Layers(wanted) = part else {
-            return vec![(&*self.stages[self.stages.len() - 1].0, part)];
+    /// The pieces of a part, each with the stages that have its weights.
+    fn assign(&self, part: Part) -> Vec<(&[Box<dyn Helper>], Part)> {
+        let Part::Layers(wanted) = part else { return vec![(&self.stages[..HEADS], part)] };
+        let piece = |(stage, held): &(usize, Range<usize>)| {
+            let layers = held.start.max(wanted.start)..held.end.min(wanted.end);
+            (!layers.is_empty()).then(|| (&self.stages[*stage..=*stage], Part::Layers(layers)))
         };
-        let pieces = self.stages.iter().map(|(helper, held)| {
-            (&**helper, held.start.max(wanted.start)..held.end.min(wanted.end))
-        });
-        let pieces = pieces.filter(|(_, layers)| !layers.is_empty());
-        pieces.map(|(helper, layers)| (helper, Part::Layers(layers))).collect()
+        self.layers.iter().filter_map(piece).collect()
     }
 
     async fn run(&self, forest: &Forest) -> Result<(Vec<f32>, StepTimes)> {
@@ -113,9 +118,13 @@ impl Pipeline {
         // Each stream keeps its order, so a row's ancestors pass every layer before it does.
         let mut passing = stream::iter(unstarted).boxed_local();
         let parts = Part::all(&self.graph, forest.readout);
-        for (helper, part) in parts.into_iter().flat_map(|part| self.assign(part)) {
-            let step = move |(batch, so_far)| advance(helper, part.clone(), batch, so_far);
-            passing = passing.map_ok(step).try_buffered(QUEUED).boxed_local();
+        for (helpers, part) in parts.into_iter().flat_map(|part| self.assign(part)) {
+            let mut turn = 0;
+            let step = move |(batch, so_far): (_, PassOutput)| {
+                turn += usize::from(MicroBatch::is_scored(batch));
+                advance(&*helpers[turn % helpers.len()], part.clone(), batch, so_far)
+            };
+            passing = passing.map_ok(step).try_buffered(micro_batches.len()).boxed_local();
         }
         // After a failure, the cache would list cells that were never filled.
         let done: Vec<_> =
@@ -130,11 +139,24 @@ impl Pipeline {
         &self,
         requests: impl Iterator<Item = StageRequest>,
     ) -> Result<Vec<PassOutput>> {
-        try_join_all(
-            self.stages.iter().zip(requests).map(|((helper, _), request)| helper.ask(request)),
-        )
-        .await
+        try_join_all(self.stages.iter().zip(requests).map(|(helper, request)| helper.ask(request)))
+            .await
     }
+}
+
+/// Gives each stage about as many layers as any other, in up to [`ROUNDS`] runs.
+fn deal_layers(layers: usize, stages: usize) -> Vec<(usize, Range<usize>)> {
+    let part = |whole: usize, at: usize, parts: usize| {
+        ((at + 1) * whole).div_ceil(parts) - (at * whole).div_ceil(parts)
+    };
+    let (mut runs, mut first) = (Vec::new(), 0);
+    for (round, stage) in (0..ROUNDS).flat_map(|round| (0..stages).map(move |stage| (round, stage)))
+    {
+        let length = part(part(layers, stage, stages), round, ROUNDS);
+        runs.extend((length > 0).then_some((stage, first..first + length)));
+        first += length;
+    }
+    runs
 }
 
 /// Takes a micro-batch through one more part.
@@ -145,6 +167,9 @@ async fn advance<'a>(
     mut so_far: PassOutput,
 ) -> Result<(&'a MicroBatch, PassOutput)> {
     let changes_residual = matches!(part, Part::Layers(_));
+    if !changes_residual && !batch.is_scored() {
+        return Ok((batch, so_far));
+    }
     let (plan, residual) = (batch.plan.clone().into(), so_far.residual.clone());
     let reply = helper.ask(StageRequest::Run { plan, part, residual }).await?;
     if changes_residual {

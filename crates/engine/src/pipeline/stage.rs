@@ -17,7 +17,8 @@ use crate::program::{Part, PassOutput};
 /// The layers that a stage holds.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Share {
-    pub layers: Range<usize>,
+    pub layers: Vec<Range<usize>>,
+    pub has_head: bool,
     pub numerics: Numerics,
 }
 
@@ -43,12 +44,15 @@ pub struct PipelineStage {
 impl PipelineStage {
     /// `observer` hears of this share as if it were the whole model, since all load at once.
     pub fn load(checkpoint: &Checkpoint, share: Share, observer: &dyn Observer) -> Result<Self> {
-        let (Share { layers, numerics }, network) = (share, &checkpoint.network);
-        let ops = network.graph.ops_of(layers);
-        let held = network.tensors_of(ops.clone()).map(|(_, tensor)| tensor);
+        let (Share { layers, has_head, numerics }, network) = (share, &checkpoint.network);
+        let graph = &network.graph;
+        let ranges = layers.into_iter().map(|layers| graph.ops_of(layers));
+        let ranges = ranges.chain(has_head.then(|| graph.head_ops()));
+        let ops: Vec<_> = ranges.flat_map(|ops| &graph.ops[ops]).collect();
+        let held = network.tensors_of(&ops).map(|(_, tensor)| tensor);
         let bytes = held.filter(|tensor| tensor.is_matrix()).map(|matrix| matrix.bytes()).sum();
         let mut loaded = load_progress(bytes, checkpoint.bytes(), observer);
-        let session = Session::load_ops(network, ops, numerics, &mut loaded)?;
+        let session = Session::load_ops(network, &ops, numerics, &mut loaded)?;
         let encoder = checkpoint.vision.as_ref().map(|vision| vision.network.clone());
         Ok(Self { session, encoder, numerics })
     }
@@ -59,8 +63,10 @@ impl PipelineStage {
                 return Ok(self.session.run_part(&plan.batch(), &part, &residual));
             }
             (StageRequest::Encode(step), Some(encoder)) => {
-                let ops = encoder.graph.layers[step.layer].ops.clone();
-                Session::load_ops(encoder, ops, self.numerics, &mut |_| {})?.run_layer(&step)
+                let ops = Vec::from_iter(
+                    &encoder.graph.ops[encoder.graph.layers[step.layer].ops.clone()],
+                );
+                Session::load_ops(encoder, &ops, self.numerics, &mut |_| {})?.run_layer(&step)
             }
             (StageRequest::Encode(_), None) => no_encoder().await?,
             (StageRequest::SetAdapter(adapter), _) => {

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 use whosenorm_api::Choice;
-use whosenorm_api::origin::Weights;
+use whosenorm_api::origin::{Numerics, Weights};
 use whosenorm_api::scoring::{Case, Message, score_cases};
+use whosenorm_engine::Options;
 use whosenorm_model::tokenizer::Tokenizer;
 
 use super::*;
@@ -42,10 +43,10 @@ pub fn cases() -> Vec<Golden> {
 fn differences(
     (store, model): (Store, LocalModel),
     weights: Weights,
-    backend: BackendChoice,
+    options: impl Into<Options>,
     cases: &[Golden],
 ) -> (f64, f64) {
-    let mut engine = store.engine(&model, weights, backend, &()).unwrap();
+    let mut engine = store.engine(&model, weights, options, &()).unwrap();
     let asked: Vec<Case> = cases.iter().map(|golden| golden.case.clone()).collect();
     let (answers, _) = block_on(score_cases(&mut engine, &asked)).unwrap();
     let mut differences = Vec::new();
@@ -90,6 +91,14 @@ fn granite_is_within_a_hundredth_in_eight_languages() {
 fn q8_0_stays_close() {
     let (mean, largest) = differences(real_model(), Weights::Q8_0, BackendChoice::Cpu, &cases());
     assert!(mean <= 0.15 && largest <= 0.7, "mean {mean}, largest {largest}");
+}
+
+#[test]
+fn fast_numerics_add_less_than_quantizing_does() {
+    let fast = Options { numerics: Numerics::Fast, ..BackendChoice::Cpu.into() };
+    let (mean, largest) = differences(real_model(), Weights::Q8_0, fast, &cases());
+    println!("Fast numerics: mean {mean}, largest {largest}");
+    assert!(mean <= 0.17 && largest <= 1.0, "mean {mean}, largest {largest}");
 }
 
 #[test]

@@ -301,11 +301,19 @@ impl Graph {
         self.ops.iter().flat_map(Op::values).map(|value| value.id + 1).max().unwrap_or(0)
     }
 
-    /// These layers' ops. The first has those before it too, and the last those after it.
+    /// These layers' ops, and with the first one those of the embedding. A graph that trains is not
+    /// divided, and counts as one layer.
     pub fn ops_of(&self, layers: Range<usize>) -> Range<usize> {
-        let start =
-            |layer| self.layers.get(layer).map_or(self.ops.len(), |at: &Layer| at.ops.start);
-        (if layers.start == 0 { 0 } else { start(layers.start) })..start(layers.end)
+        let end = |count: usize| match count {
+            0 => 0,
+            _ => self.layers.get(count - 1).map_or(self.ops.len(), |layer| layer.ops.end),
+        };
+        end(layers.start)..end(layers.end)
+    }
+
+    /// The ops after the last layer.
+    pub fn head_ops(&self) -> Range<usize> {
+        self.layers.last().map_or(self.ops.len(), |layer| layer.ops.end)..self.ops.len()
     }
 
     /// The ops that read the residual stream after an earlier layer as the head does after the last,

@@ -7,13 +7,14 @@ use std::rc::Rc;
 use js_sys::{Function, Object, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, FileSystemFileHandle, FileSystemReadWriteOptions, FileSystemSyncAccessHandle};
+use web_sys::{Blob, FileSystemFileHandle, FileSystemSyncAccessHandle};
 use whosenorm_api::Result;
 use whosenorm_model::source::WeightSource;
 use whosenorm_rpc::server::scope;
 
 use super::blob::BlobSource;
 use super::js::get;
+use super::opfs::at;
 
 pub struct ModelSource {
     pub blob: BlobSource,
@@ -58,10 +59,9 @@ impl WeightSource for ModelSource {
 
     /// The blob says why a read fails.
     fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
-        let options = FileSystemReadWriteOptions::new();
-        options.set_at(offset as f64);
         let access = self.access.borrow();
-        match access.as_ref().map(|access| access.read_with_u8_array_and_options(into, &options)) {
+        match access.as_ref().map(|access| access.read_with_u8_array_and_options(into, &at(offset)))
+        {
             Some(Ok(count)) if count as usize == into.len() => Ok(()),
             _ => self.blob.read_at(offset, into),
         }

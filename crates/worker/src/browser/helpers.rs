@@ -65,8 +65,8 @@ pub struct Team {
     pub threads: usize,
 }
 
-/// One for each core, as far as a quarter of the device's memory goes. The first and the last both
-/// hold the embedding table, which adds up to 30%.
+/// One for each core, as far as a quarter of the device's memory goes. Two of them hold the
+/// output head, which adds up to 30%.
 pub fn affordable_threads(weight_bytes: u64) -> usize {
     let navigator = scope().navigator();
     let memory = get(&navigator, "deviceMemory").as_f64();
@@ -101,7 +101,7 @@ impl Helper for HelperWorker {
     fn load(&self, share: Share) -> LocalBoxFuture<'_, Result<()>> {
         Box::pin(async move {
             let observer: &dyn Observer =
-                if share.layers.start == 0 { &Caller::default() } else { &() };
+                if share.layers[0].start == 0 { &Caller::default() } else { &() };
             let (names, files) = self.files.for_helper();
             self.worker.call(&LoadShare(names, self.weights, share), &files, observer).await
         })

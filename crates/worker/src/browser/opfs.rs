@@ -189,7 +189,7 @@ pub struct Writer {
     size: u64,
 }
 
-fn at(offset: u64) -> FileSystemReadWriteOptions {
+pub fn at(offset: u64) -> FileSystemReadWriteOptions {
     let options = FileSystemReadWriteOptions::new();
     options.set_at(offset as f64);
     options

@@ -3,9 +3,10 @@
 
 use whosenorm_model::graph::Attention;
 
-use crate::cpu::lanes::{LANES, Lanes, for_each};
+use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::pass::Pass;
 use crate::cpu::simd::products;
+use crate::cpu::threads::for_each;
 use crate::cpu::vectorize::vectorized;
 use crate::kv_cache::{Batch, Source};
 

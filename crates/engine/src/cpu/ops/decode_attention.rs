@@ -4,8 +4,9 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use whosenorm_model::graph::Attention;
 
-use crate::cpu::lanes::{LANES, Lanes, for_each};
+use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::pass::Pass;
+use crate::cpu::threads::for_each;
 use crate::cpu::vectorize::vectorized;
 use crate::kv_cache::Source;
 

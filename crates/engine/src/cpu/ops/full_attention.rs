@@ -3,8 +3,9 @@
 use whosenorm_model::graph::FullAttention;
 
 use super::attention::Head;
-use crate::cpu::lanes::{Lanes, for_each};
+use crate::cpu::lanes::Lanes;
 use crate::cpu::pass::Pass;
+use crate::cpu::threads::for_each;
 
 pub fn run(pass: &mut Pass, op: &FullAttention) {
     pass.write(op.output, |pass, output| {

@@ -3,8 +3,9 @@
 
 use whosenorm_model::graph::LogProbs;
 
-use crate::cpu::lanes::{LANES, Lanes, Panels, for_each};
+use crate::cpu::lanes::{LANES, Lanes, Panels};
 use crate::cpu::pass::Pass;
+use crate::cpu::threads::for_each;
 use crate::cpu::vectorize::vectorized;
 use crate::forest::Readout;
 

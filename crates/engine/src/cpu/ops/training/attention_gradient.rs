@@ -4,8 +4,9 @@
 use whosenorm_model::graph::Attention;
 use whosenorm_model::graph::training_ops::AttentionGradient;
 
-use crate::cpu::lanes::{LANES, Lanes, for_each};
+use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::pass::Pass;
+use crate::cpu::threads::for_each;
 use crate::cpu::vectorize::vectorized;
 use crate::forest::Forest;
 

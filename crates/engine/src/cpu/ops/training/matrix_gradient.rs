@@ -1,8 +1,9 @@
 use whosenorm_model::graph::training_ops::MatrixGradient;
 
-use crate::cpu::lanes::{LANES, Lanes, Panels, for_each};
+use crate::cpu::lanes::{LANES, Lanes, Panels};
 use crate::cpu::pass::Pass;
 use crate::cpu::simd::products;
+use crate::cpu::threads::for_each;
 
 /// Columns of the wider side in one task.
 const TASK_COLUMNS: usize = 256;
