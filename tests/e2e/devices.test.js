@@ -78,7 +78,7 @@ test("a device lost during loading is retried with smaller submissions, and a re
     const { createBuffer, createShaderModule } = GPUDevice.prototype;
     // Only register tiles compile, so that both runs count the same kind of workgroup.
     GPUDevice.prototype.createShaderModule = function ({ code }) {
-      return createShaderModule.call(this, { code: code.replace(/workgroupBarrier|subgroupShuffle/, "unknown") });
+      return createShaderModule.call(this, { code: code.includes("fn weight_tile") ? code.replace(/workgroupBarrier|subgroupShuffle/, "unknown") : code });
     };
     const { submit } = GPUQueue.prototype;
     const { dispatchWorkgroups } = GPUComputePassEncoder.prototype;
@@ -223,7 +223,7 @@ test("the device check times every kernel that the adapter offers, and the faste
   assert.equal(await ui.modelWorkers(page)[0].evaluate(() => self.products.size), 1);
 });
 
-test("one thread, three threads, and a browser without relaxed SIMD or nested workers all score the same", async (t) => {
+test("one thread, one for each of two layers, and a browser without relaxed SIMD or nested workers all score the same", async (t) => {
   const cases = Array.from({ length: 40 }, (_, id) => ({ id, context: `${id} of us had `, continuations: ["tea", "chai"] }));
   const expected = (await (await server.post("score", { cases, weights: "q8_0" })).json()).cases;
   const older = () => {
@@ -235,7 +235,7 @@ test("one thread, three threads, and a browser without relaxed SIMD or nested wo
   const [plain, old] = [await ui.open(t, server.url), await ui.open(t, (await proxy(t, server.url, { inWorker: older })).url)];
   for (const [page, threads, name] of [
     [plain, 1, "WebAssembly relaxed SIMD, 1 thread"],
-    [plain, 3, "WebAssembly relaxed SIMD, 3 threads"],
+    [plain, 3, "WebAssembly relaxed SIMD, 2 threads"],
     [old, 3, "WebAssembly SIMD, 1 thread"],
   ]) {
     const { results, device } = await ui.scoreInBrowser(page, { backend: "cpu", threads }, cases);

@@ -19,7 +19,7 @@ pub struct ModelOptions {
     /// A hub id, a folder of safetensors or a GGUF file [default: HuggingFaceTB/SmolLM2-135M-Instruct]
     #[arg(long)]
     model: Option<String>,
-    /// full, q8_0 or q4_0 [default: full for serve and train, else q8_0]
+    /// full, q8_0 or q4_0 [default: full for serve with exact numerics and for train, else q8_0]
     #[arg(long)]
     pub weights: Option<Weights>,
     /// auto (a hardware GPU, else the CPU), gpu (a software adapter too), cpu or reference

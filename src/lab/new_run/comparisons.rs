@@ -44,7 +44,11 @@ pub fn Comparisons() -> impl IntoView {
                 ComparisonTarget::SameWeights,
                 (
                     t("The server, with the same weights"),
-                    t("The same weights on two machines. The answers should be the same."),
+                    if setup.read().options.numerics.is_exact() {
+                        t("The same weights on two machines. The answers should be the same.")
+                    } else {
+                        t("Fast numerics move scores a little, and can flip a close answer.")
+                    },
                 ),
             ),
         ];

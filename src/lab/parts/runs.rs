@@ -43,7 +43,7 @@ pub fn describe(Listed { id, manifest }: &Listed) -> (String, String) {
         .filter(|run| run.device.backend == BackendKind::Gpu)
         .map(|run| words::device(&run.device));
     let details: Vec<String> = [
-        manifest.map(|run| words::model(&run.model)),
+        manifest.map(|run| words::with_numerics(words::model(&run.model), &run.device)),
         Some(words::source(id.source)),
         device,
         time,

@@ -84,7 +84,9 @@ pub fn run(args: Args) -> Result<()> {
         .chain(args.also)
         .map(host)
         .collect::<Result<Vec<_>>>()?;
-    let weights = args.model.weights.unwrap_or(Weights::Full);
+    // Fast numerics need quantized weights.
+    let usual = if args.model.numerics.is_exact() { Weights::Full } else { Weights::Q8_0 };
+    let weights = args.model.weights.unwrap_or(usual);
     let hosting = Hosting {
         folder: args.data_dir.unwrap_or_else(|| store.cache_folder().into()),
         bound: address,
