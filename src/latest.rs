@@ -38,7 +38,12 @@ impl<I: Clone + PartialEq + Send + Sync, O: Clone> Latest<I, O> {
             let begun = steady.get().map(|input: I| (input.clone(), untrack(|| work(input))));
             async move {
                 let (input, outcome) = begun?;
-                Some((input, outcome.await))
+                let outcome = outcome.await;
+                // Leptos can lose a change that comes while a resource is at work, so say it again.
+                if steady.try_with_untracked(|now| now.as_ref() != Some(&input)) == Some(true) {
+                    steady.notify();
+                }
+                Some((input, outcome))
             }
         });
         Self { input, outcome }
