@@ -51,14 +51,6 @@ impl Numerics {
     pub fn is_exact(&self) -> bool {
         *self == Self::Exact
     }
-
-    /// How far a known answer's summed log-probability may be from the reference's.
-    pub fn tolerance(self) -> f64 {
-        match self {
-            Self::Exact => crate::scoring::DEVICE_TOLERANCE,
-            Self::Fast => 0.5,
-        }
-    }
 }
 
 /// The code that did the work. `gpu` names our WGSL kernels, whatever adapter ran them.

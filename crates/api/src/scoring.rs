@@ -3,12 +3,22 @@
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::origin::{HasOrigin, Origin};
+use crate::origin::{HasOrigin, Numerics, Origin};
 use crate::steering::Steering;
 use crate::{Error, ErrorKind, Result};
 
 /// Summed log-probabilities of the same weights differ by less than this between devices.
 pub const DEVICE_TOLERANCE: f64 = 0.01;
+
+impl Numerics {
+    /// How far a known answer's summed log-probability may be from the reference's.
+    pub fn tolerance(self) -> f64 {
+        match self {
+            Self::Exact => DEVICE_TOLERANCE,
+            Self::Fast => 0.5,
+        }
+    }
+}
 
 /// Anything that can score: the engine, a worker, a server or a test's fake.
 pub trait Scorer: HasOrigin {
