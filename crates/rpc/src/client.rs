@@ -12,7 +12,7 @@ use whosenorm_api::progress::Observer;
 use whosenorm_api::{Error, ErrorKind, Result};
 
 use crate::Request;
-use crate::message::{BUILD, decode, encode, field, object, other_version};
+use crate::message::{BUILD, buffers, decode, encode, field, object, other_version};
 
 /// Dropping it ends the worker, which frees all of its memory.
 pub struct Client {
@@ -88,7 +88,9 @@ impl Client {
         observer: &dyn Observer,
     ) -> Result<JsValue> {
         let message = object(&[("name", &name.into()), ("body", &body), ("files", files)]);
-        self.worker.post_message(&message).map_err(|_| other_version())?;
+        self.worker
+            .post_message_with_transfer(&message, &buffers(&body))
+            .map_err(|_| other_version())?;
         field(&self.answer(observer).await?, "reply").ok_or_else(other_version)
     }
 

@@ -1,10 +1,10 @@
 //! Rust values as the JavaScript values that workers exchange.
 
-use js_sys::{Object, Reflect};
+use js_sys::{Array, Object, Reflect, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_wasm_bindgen::Serializer;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::{JsCast, JsValue};
 use whosenorm_api::{Error, Result};
 
 /// A worker's file name has no hash, so a cache can pair a new page with an old worker.
@@ -20,6 +20,16 @@ const SERIALIZER: Serializer =
 
 pub fn encode(value: &impl Serialize) -> Result<JsValue> {
     value.serialize(&SERIALIZER).map_err(Error::internal)
+}
+
+/// The buffers of an encoded value's typed arrays, which a message can hand over without a copy.
+/// Lists are not searched, since they can be long and hold few.
+pub fn buffers(encoded: &JsValue) -> Array {
+    if let Some(bytes) = encoded.dyn_ref::<Uint8Array>() {
+        return Array::of1(&bytes.buffer());
+    }
+    let fields = encoded.dyn_ref().filter(|_| !encoded.is_array()).map(Object::values);
+    fields.into_iter().flatten().flat_map(|field| buffers(&field)).collect()
 }
 
 pub fn decode<T: DeserializeOwned>(value: JsValue) -> Result<T> {

@@ -12,7 +12,7 @@ use whosenorm_api::progress::{Observer, Progress};
 use whosenorm_api::{Error, Result};
 
 use crate::Request;
-use crate::message::{BUILD, decode, encode, field, object, other_version};
+use crate::message::{BUILD, buffers, decode, encode, field, object, other_version};
 
 const MILLISECONDS_BETWEEN_UPDATES: f64 = 80.0;
 
@@ -21,8 +21,9 @@ pub fn scope() -> DedicatedWorkerGlobalScope {
 }
 
 fn post(fields: &[(&str, &JsValue)]) {
+    let message = object(fields);
     // This fails only when the page has gone.
-    let _ = scope().post_message(&object(fields));
+    let _ = scope().post_message_with_transfer(&message, &buffers(&message));
 }
 
 /// With plain numbers, since `whosenorm.js` hands these to its caller.

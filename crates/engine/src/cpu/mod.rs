@@ -4,6 +4,7 @@ mod blocks;
 mod input;
 pub(crate) mod lanes;
 mod matmul;
+mod matrix;
 mod ops;
 mod packed;
 mod pass;
@@ -14,7 +15,7 @@ mod threads;
 mod tiles;
 mod vectorize;
 
-pub use matmul::has_integer_product;
+pub use matrix::has_integer_product;
 pub use session::Session;
 #[cfg(target_arch = "wasm32")]
 pub use simd::use_relaxed_simd;

@@ -7,7 +7,7 @@ use whosenorm_model::graph::{Attention, Buffers, Graph, Op, TensorId, Value};
 
 use super::input::Input;
 use super::lanes::{Lanes, Panels};
-use super::matmul::Matrix;
+use super::matrix::Matrix;
 use crate::kv_cache::Batch;
 
 #[derive(Default)]

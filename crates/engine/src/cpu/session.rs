@@ -12,10 +12,10 @@ use whosenorm_model::graph::{Buffers, Graph, Op, TensorId, Value};
 use whosenorm_model::{LoraAdapter, Network, Tensor};
 
 use super::lanes::LANES;
-use super::matmul::Matrix;
+use super::matrix::Matrix;
 use super::ops;
 use super::pass::{Cells, Pass, Weights};
-use super::threads::{in_pool, keep_threads_awake};
+use super::threads::in_pool;
 use crate::backend::{Backend, EncodeStep, MAX_TOKENS, no_encoder};
 use crate::forest::{BatchLimits, Forest};
 use crate::kv_cache::{Batch, KvCache};
@@ -107,10 +107,7 @@ impl Session {
     ) -> PassOutput {
         let State { weights, cells, .. } = &mut *self.state();
         cells.resize(batch.cells);
-        in_pool(|| {
-            if batch.computed.len() <= LANES {
-                keep_threads_awake();
-            }
+        in_pool(batch.computed.len() <= LANES, || {
             let mut pass = Pass::new(&self.graph, &self.buffers, weights, batch, cells);
             for &(value, rows) in inputs {
                 pass.write(value, |_, panels| panels.set_tokens(rows));

@@ -173,7 +173,7 @@ impl Loader<'_> {
         let numerics = device.numerics;
         if numerics != self.options.numerics {
             self.observer.notice(
-                "Fast numerics need the cpu backend, Q8_0 or Q4_0 weights, and a browser or an x86 processor with AVX2. These scores are exact.",
+                "Fast numerics need the cpu backend, Q8_0 or Q4_0 weights, and a browser or a processor with AVX2 or NEON's dot product. These scores are exact.",
             );
         }
         let mut engine = Engine {

@@ -35,13 +35,7 @@ pub fn run(pass: &mut Pass, op: &LogProbs) {
         let width = HEAD_ROWS.min(head.rows - first);
         logits.take_if(|logits| logits.width != width);
         let logits = logits.get_or_insert_with(|| Panels::zeros(slots, width));
-        head.apply(
-            first,
-            &input,
-            (logits, 0..width),
-            #[inline(always)]
-            |_, logit| logit * Lanes::splat(op.scale),
-        );
+        head.apply(first..first + width, &input, op.scale, logits);
         chunk.sums = logits.panels().map(LogSum::of).collect();
         let picked = chunk.targets.iter().map(|&at| forest.targets[at]).map(|target| {
             let slot = target.slot as usize;

@@ -1,5 +1,7 @@
 //! The products, compiled with each kind of processor's vector instructions.
 
+#[cfg(target_arch = "aarch64")]
+mod arm;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 #[cfg(target_arch = "wasm32")]
@@ -84,7 +86,7 @@ mod tests {
     }
 
     #[test]
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     fn every_integer_product_gives_the_same_bits_for_any_number_of_tokens() {
         let names: Vec<_> = available().iter().map(|products| products.instructions).collect();
         println!("This processor offers {names:?}");

@@ -61,8 +61,11 @@ pub fn available() -> Vec<Products> {
         mix_rows: |rows, input, out| pulp::Arch::new().dispatch(Product::<true>(rows, input, out)),
         integers: None,
     };
+    let mut all = Vec::new();
     #[cfg(target_arch = "x86_64")]
-    return super::x86::available(floats).chain([floats]).collect();
-    #[cfg(not(target_arch = "x86_64"))]
-    vec![floats]
+    all.extend(super::x86::available(floats));
+    #[cfg(target_arch = "aarch64")]
+    all.extend(super::arm::available(floats));
+    all.push(floats);
+    all
 }

@@ -60,6 +60,22 @@ impl<const RELAXED: bool, const DOT: u8> Integers for Wasm<RELAXED, DOT> {
         }
     }
 
+    /// In V8, one load and four shuffles are fewer instructions than four loads that splat. With
+    /// pairs, the shuffles would compete with the additions.
+    #[inline(always)]
+    fn splat_word<const TOKENS: usize>(self, words: &[u32; TOKENS], token: usize) -> v128 {
+        let four = bytemuck::try_pod_read_unaligned(bytemuck::cast_slice(words));
+        let Some(four) = four.ok().filter(|_| DOT != PAIRS) else {
+            return u32x4_splat(words[token]);
+        };
+        match token {
+            0 => u32x4_shuffle::<0, 0, 0, 0>(four, four),
+            1 => u32x4_shuffle::<1, 1, 1, 1>(four, four),
+            2 => u32x4_shuffle::<2, 2, 2, 2>(four, four),
+            _ => u32x4_shuffle::<3, 3, 3, 3>(four, four),
+        }
+    }
+
     #[inline(always)]
     fn dot_add(self, weights: v128, input: v128, sums: v128) -> v128 {
         match DOT {

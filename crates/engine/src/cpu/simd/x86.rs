@@ -38,7 +38,7 @@ pub fn available(floats: Products) -> impl Iterator<Item = Products> {
     let avx512 = Products {
         instructions: "AVX-512 with VNNI",
         dot_rows: compiled!(Avx512::detect(), floats::dot_rows::<_, 8, 1>),
-        mix_rows: compiled!(Avx512::detect(), floats::mix_rows::<_, 16, 1>),
+        mix_rows: compiled!(Avx512::detect(), floats::mix_rows::<_, 8, 1>),
         integers: Some(IntegerProduct {
             encoding: Avx512::ENCODING,
             multiply: compiled!(Avx512::detect(), integers::multiply::<_, 2, 8>),

@@ -4,9 +4,6 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use crate::cpu::lanes::Lanes;
 
-/// Rows that stay in the first-level cache while all of their columns are mixed.
-const MIXED_ROWS: usize = 32;
-
 /// The few vector instructions that the products need.
 pub trait Floats: Copy {
     type Vector: Pod;
@@ -37,42 +34,30 @@ pub fn dot_rows<S: Floats, const OUTPUTS: usize, const VECTORS: usize>(
     }
 }
 
-/// `out[c]` becomes the sum over `r` of `rows[r][c] * input[r]`.
+/// `out[c]` becomes the sum over `r` of `rows[r][c] * input[r]`. A tile's inputs stay in registers.
 #[inline(always)]
-pub fn mix_rows<S: Floats, const OUTPUTS: usize, const VECTORS: usize>(
+pub fn mix_rows<S: Floats, const ROWS: usize, const VECTORS: usize>(
     simd: S,
     rows: &[&[f32]],
     input: &[Lanes],
     out: &mut [Lanes],
 ) {
     out.fill(Lanes::ZERO);
-    let (tiles, rest) = out.as_chunks_mut::<OUTPUTS>();
-    for (rows, input) in rows.chunks(MIXED_ROWS).zip(input.chunks(MIXED_ROWS)) {
-        for (tile, out) in tiles.iter_mut().enumerate() {
-            mix_columns::<S, OUTPUTS, VECTORS>(simd, rows, tile * OUTPUTS, input, out);
-        }
-        for (column, out) in (tiles.len() * OUTPUTS..).zip(&mut *rest) {
-            mix_columns::<S, 1, VECTORS>(simd, rows, column, input, std::array::from_mut(out));
-        }
-    }
-}
-
-#[inline(always)]
-fn mix_columns<S: Floats, const OUTPUTS: usize, const VECTORS: usize>(
-    simd: S,
-    rows: &[&[f32]],
-    first: usize,
-    input: &[Lanes],
-    out: &mut [Lanes; OUTPUTS],
-) {
-    let mut sums = cast_slice(out).as_chunks::<VECTORS>().0.as_chunks::<OUTPUTS>().0[0];
-    for (row, values) in rows.iter().zip(input) {
-        let row = &row[first..first + OUTPUTS];
-        for column in 0..OUTPUTS {
-            add_product(simd, row[column], values, &mut sums[column]);
+    let out = cast_slice_mut::<_, S::Vector>(out).as_chunks_mut::<VECTORS>().0;
+    for (rows, input) in rows.chunks(ROWS).zip(input.chunks(ROWS)) {
+        // A short last tile repeats a row, times 0.
+        let rows: [&[f32]; ROWS] =
+            std::array::from_fn(|row| &rows[row.min(rows.len() - 1)][..out.len()]);
+        let input: [Lanes; ROWS] =
+            std::array::from_fn(|row| *input.get(row).unwrap_or(&Lanes::ZERO));
+        for column in 0..out.len() {
+            let mut sums = out[column];
+            for row in 0..ROWS {
+                add_product(simd, rows[row][column], &input[row], &mut sums);
+            }
+            out[column] = sums;
         }
     }
-    store(sums, out);
 }
 
 #[inline(always)]

@@ -6,13 +6,7 @@ use crate::cpu::pass::Pass;
 pub fn run(pass: &mut Pass, op: &LogitGradient) {
     pass.write(op.output, |pass, output| {
         let (head, targets) = (&pass.weights.matrices[&op.head], &pass.batch.forest.targets);
-        head.apply(
-            op.words.start,
-            &pass.input(op.input, &[op.head], false),
-            (output, 0..op.words.len()),
-            #[inline(always)]
-            |_, logit| logit * Lanes::splat(op.scale),
-        );
+        head.apply(op.words.clone(), &pass.input(op.input, &[op.head], false), op.scale, output);
         // Sequences that part at a row each have a target there, and an unused lane has none.
         let mut weights = vec![Lanes::ZERO; pass.log_sums.len()];
         for slot in targets.iter().map(|target| target.slot as usize) {
