@@ -13,7 +13,7 @@ use crate::cpu::blocks::{
 };
 use crate::cpu::lanes::{LANES, Lanes, transpose};
 
-const PREFETCHED_BLOCKS: usize = 6;
+const PREFETCHED_BLOCKS: usize = 3;
 
 /// Instructions that take a vector's lanes as 32-bit integers. A block is multiplied in one pass over
 /// its weights, or in two: [`Encoding`] says how.
